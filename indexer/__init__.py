@@ -1,0 +1,1 @@
+"""The code service: it discovers, parses, indexes, watches and searches checkouts."""

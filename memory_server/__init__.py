@@ -1,0 +1,1 @@
+"""The memory service: it keeps, recalls and tends what a team has learned."""
