@@ -1,0 +1,38 @@
+"""Parses one file, in the way that its language allows."""
+
+from typing import NamedTuple
+
+from indexer.parsing.chunks import Chunk, Chunker
+from indexer.parsing.fingerprints import digest
+from indexer.parsing.grammars import GRAMMARS, DeadlineError
+from indexer.parsing.languages import language_of_text
+from indexer.parsing.markdown import read_markdown
+from indexer.parsing.outlines import read_outline
+from moorings_core.outline import Outline
+
+
+class Parsed(NamedTuple):
+    language: str
+    outline: Outline
+    chunks: list[Chunk]
+    note: str
+    """Why a file in a parsed language was only cut by lines. Empty otherwise."""
+
+
+def parse(path: str, text: str) -> Parsed:
+    """The outline and chunks of a file's decoded text, whose lines end in "\\n"."""
+    language = language_of_text(path, text)
+    if language == "markdown":
+        return Parsed(language, *read_markdown(text), "")
+    code, note = text.encode(errors="replace"), ""
+    if language in GRAMMARS:
+        grammar = "tsx" if path.lower().endswith(".tsx") else language
+        try:
+            outline, first_lines = read_outline(grammar, language, code)
+        except DeadlineError as error:
+            note = f"{error}, so the file is indexed by lines, without symbols"
+        else:
+            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, first_lines), "")
+    if language == "yaml":  # Indentation is its structure.
+        code = b"\0".join(line.rstrip().replace(b" ", b"\1") for line in code.split(b"\n") if line.strip())
+    return Parsed(language, Outline([], [], [], digest(code)), Chunker(text).by_lines(), note)

@@ -1,0 +1,66 @@
+"""Blanks the macros and conditional directives that derail a grammar. Every other byte keeps its offset."""
+
+import re
+
+_BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+# The patterns start with a literal or a narrow class, which the regex engine scans for many times faster.
+_CONDITIONAL = re.compile(rb"\n[ \t]*+#[ \t]*+(if|el|endif)(?:[^\n\\/]++|\\.|/\*.{0,2000}?\*/|/)*+", re.DOTALL)
+_NOT_CODE = re.compile(rb"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'\\?.'|\n[ \t]*+#(?:[^\n\\]|\\.)*+""", re.DOTALL)
+# Deeper conditionals keep all their branches: reading a branch again for each level would take quadratic time.
+_MAX_CONDITIONAL_DEPTH = 8
+
+_ARGUMENTS = rb"(?:\((?:[^()\n]|\([^()\n]{0,200}+\)){0,200}+\))?+"
+_KEYWORD = (
+    rb"(?:auto|void|int|char|bool|long|unsigned|double|float|static|inline|extern|constexpr|explicit|virtual|friend"
+    rb"|template|typedef|class|struct|enum|namespace|using)\b"
+)
+_SPECIFIERS = re.compile(
+    rb"\n[ \t]*+(?:template ?<[^\n;{]{0,200}> )?(?:(?:static|inline|extern|friend|explicit|constexpr|virtual) )*+(?:"
+    # class API Name {
+    rb"(?:class|struct) ((?:[A-Z][A-Z0-9_]++" + _ARGUMENTS + rb" )+)(?!final\b)\w++(?: final)?\s*+[:{]"
+    # void WINAPI name(
+    rb"|(?:void|int|char|bool|long)\**+ ([A-Z][A-Z0-9_]++) \w++\("
+    # API int name(), or BEGIN_NAMESPACE on a line of its own
+    rb"|((?:[A-Z][A-Z0-9]*+_[A-Z0-9_]++" + _ARGUMENTS + rb"\s++){1,4})"
+    rb"(?=" + _KEYWORD + rb"|[/#}~]|\Z|operator \w|(?:public|private|protected):|[\w:]++(?:<|[ *&]++[\w~]))"
+    rb")"
+)
+# cfg_unix! { pub fn ... } reads as a plain block once the macro's name is gone.
+_RUST_ITEMS = re.compile(rb"\n([\w:]++!) \{\s*+(?:#\[|//|(?:pub|fn|impl|struct|enum|mod|use)\b)")
+
+
+def without_macros(grammar: str, source: bytes) -> bytes:
+    if grammar not in ("c", "cpp", "rust"):
+        return source
+    code = bytearray(b"\n" + source)
+    if grammar != "rust":
+        _blank_conditionals(code)
+    for match in list((_RUST_ITEMS if grammar == "rust" else _SPECIFIERS).finditer(code)):
+        _blank(code, *match.span(match.lastindex or 0))
+    return bytes(code[1:])
+
+
+def _blank(code: bytearray, start: int, end: int) -> None:
+    code[start:end] = code[start:end].translate(_BLANK)
+
+
+def _blank_conditionals(code: bytearray) -> None:
+    """Branches that hold whole statements are all kept, one after the other. Of any others, only the first is."""
+    branch_starts: list[list[int]] = []
+    for directive in list(_CONDITIONAL.finditer(code)):
+        word = directive[1]
+        _blank(code, *directive.span())
+        if word == b"if":
+            branch_starts.append([directive.end()])
+        elif branch_starts and word == b"el":
+            branch_starts[-1].append(directive.end())
+        elif branch_starts:
+            first, *others = branch_starts.pop()
+            if others and len(branch_starts) < _MAX_CONDITIONAL_DEPTH and not _is_whole(code[first : others[0]]):
+                _blank(code, others[0], directive.start())
+
+
+def _is_whole(branch: bytearray) -> bool:
+    code = _NOT_CODE.sub(b"", branch).rstrip()
+    return code.count(b"{") == code.count(b"}") and code[-1:] in b";}"

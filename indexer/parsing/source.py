@@ -1,0 +1,98 @@
+"""A file's bytes, in the forms that outlining needs. All forms have the same length, so one offset serves them all."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from itertools import accumulate
+
+from tree_sitter import Node
+
+# Setting the top bit hides a string's spaces, commas and words from all that follows, and keeps them distinct.
+_MASK = bytes(byte | 0x80 for byte in range(256))
+_SPACE = re.compile(rb"\s*")
+_RAW_PART = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?|'\\?.')|//[^\n]*+""")
+_QUALIFIER_REVERSED = re.compile(rb"\s*+(?:>-|::|[.:\\])[?!&]{0,2}+\s*+([\w\x80-\xff]*+)")
+# The ends of indented blocks are written as control characters, from this one up.
+_BLOCK_END = 0x0E
+_MAX_BLOCK_ENDS = 17
+
+
+class Source:
+    def __init__(self, original: bytes, captures: dict[str, list[Node]]) -> None:
+        self.original = original
+        self.line_starts = [0, *accumulate([len(line) + 1 for line in original.split(b"\n")])]
+        self.comments = sorted(node.byte_range for node in captures["comment"])
+        self.docstrings = sorted(node.byte_range for node in captures["docstring"])
+        strings = [node.byte_range for node in captures["string"]]
+        blanks = self.comments + self.docstrings
+        for node in captures["raw"]:
+            for part in _RAW_PART.finditer(original, *node.byte_range):
+                (strings if part[1] else blanks).append(part.span())
+
+        code = bytearray(original + b"\n")
+        for start, end in blanks:
+            code[start:end] = b" " * (end - start)
+        self.plain = bytes(code)
+        """Without comments and docstrings."""
+        self._reversed = self.plain[::-1]
+
+        masked = self.plain.translate(_MASK)
+        for start, end in strings:
+            code[start:end] = masked[start:end]
+        for start, end in blanks:  # A docstring holds a string too.
+            code[start:end] = self.plain[start:end]
+        for node in captures["wrapped"]:
+            code[node.start_byte] = code[node.end_byte - 1] = ord(" ")
+        for end, count in Counter(self.back(node.end_byte) for node in captures["block"]).items():
+            code[end] = _BLOCK_END + min(count, _MAX_BLOCK_ENDS)
+        self.masked = bytes(code).replace(b"\\\n", b"  ")
+        """Like `plain`, and whatever white space is left is only layout."""
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def text(self, start: int, end: int) -> str:
+        return self.plain[start:end].decode(errors="ignore")
+
+    def back(self, offset: int) -> int:
+        """The end of the last code before the offset."""
+        if not self.plain[offset - 1 : offset].isspace():
+            return offset
+        size = len(self.plain)
+        return size - _skip_space(self._reversed, size - offset)
+
+    def forward(self, offset: int) -> int:
+        """The start of the first code from the offset on."""
+        return _skip_space(self.plain, offset)
+
+    def qualifier(self, offset: int) -> str:
+        """For the name at the offset: `a` in `a.name`, `?` in `a().name`, and nothing if no separator comes before."""
+        match = _QUALIFIER_REVERSED.match(self._reversed, len(self._reversed) - offset)
+        return match[1][::-1].decode(errors="ignore") or "?" if match else ""
+
+    def comment_above(self, offset: int) -> tuple[int, int] | None:
+        """The run of comments, on lines of their own, that ends right above the offset."""
+        index = bisect_left(self.comments, (offset, 0)) - 1
+        code_end = self.back(offset)
+        start, last_end = offset, 0
+        while index >= 0:
+            first, end = self.comments[index]
+            if first < code_end or self.original.count(b"\n", end - 1, start) > 1:
+                break
+            if code_end and self.line(first) == self.line(code_end - 1):
+                break
+            start, last_end, index = first, last_end or end, index - 1
+        return (start, last_end) if last_end else None
+
+    def docstring(self, body: int, end: int) -> tuple[int, int] | None:
+        """The docstring that opens the body."""
+        index = bisect_left(self.docstrings, (body, 0))
+        if index == len(self.docstrings) or self.docstrings[index][0] >= end:
+            return None
+        opening = body + 2 if self.plain.startswith((b"do\n", b"do "), body) else body
+        return self.docstrings[index] if self.back(self.docstrings[index][0]) <= opening else None
+
+
+def _skip_space(code: bytes, offset: int) -> int:
+    match = _SPACE.match(code, offset)
+    return match.end() if match else offset
