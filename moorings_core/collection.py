@@ -1,0 +1,133 @@
+"""The collection: opening it safely, its format, and the settings that belong to it."""
+
+import threading
+import time
+from typing import NamedTuple
+
+from moorings_core import schema
+from moorings_core.errors import MooringsError
+from moorings_core.memory_schema import MEMORY_LAYOUT
+from moorings_core.records import Records
+from moorings_core.settings import Settings
+from moorings_core.store.base import Layout, Payload, Store
+from moorings_core.store.filters import AllOf
+
+_REREAD_SECONDS = 2.0
+"""How soon a process notices that another has changed the collection's settings."""
+_FORMAT = ("format", "collection")
+SHARED_SETTINGS = ("embedding_model", "index_micro_chunks", "max_micro_chunks_per_file")
+
+
+class Shared(NamedTuple):
+    """The settings that every process on the collection follows, whatever its own environment says."""
+
+    embedding_model: str
+    index_micro_chunks: bool
+    max_micro_chunks_per_file: int
+
+
+def shared_choices(settings: Settings) -> Payload:
+    """Those of the collection's settings that the user has set."""
+    return {name: getattr(settings, name) for name in SHARED_SETTINGS if name in settings.model_fields_set}
+
+
+class Collection:
+    """`code` holds file and code points, `memories` memories and records. On a server they are one and the same."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.code, self.memories, self.description = _open_stores(settings)
+        self.records = Records(self.memories)
+        self._lock = threading.RLock()
+        self._shared: Shared | None = None
+        self._read_at = 0.0
+
+    def exists(self) -> bool:
+        return self.memories.exists()
+
+    def open(self) -> Shared:
+        """Create the collection or check that it is ours, once, and return its settings."""
+        if self._shared is not None and time.monotonic() - self._read_at < _REREAD_SECONDS:
+            return self._shared
+        with self._lock:
+            record = self._read_format()
+            if self._shared is None or record is None:
+                self.memories.prepare()
+                if record is None:
+                    first = {name: getattr(self._settings, name) for name in SHARED_SETTINGS}
+                    first["format_version"] = schema.FORMAT_VERSION
+                    record = self.records.modify(*_FORMAT, lambda found: None if found else first) or first
+                    self.memories.flush()
+                self.code.prepare()
+            return self._remember(record)
+
+    def configure(self, choices: Payload) -> None:
+        """Change the collection's settings for every process."""
+        with self._lock:
+            if choices.items() - self.open()._asdict().items():
+                self._remember(self.records.modify(*_FORMAT, lambda found: {**(found or {}), **choices}) or {})
+                self.memories.flush()
+
+    def differences(self, choices: Payload) -> list[str]:
+        """A warning for each of a client's choices that the collection does not follow."""
+        shared = self.open()._asdict()
+        return [
+            f"{name.upper()} is {value} here but {shared[name]} in the collection, which is what counts. "
+            "`moorings index` or `moorings serve` changes it."
+            for name, value in choices.items()
+            if shared[name] != value
+        ]
+
+    def close(self) -> None:
+        self.code.close()
+        self.memories.close()
+
+    def _remember(self, record: Payload) -> Shared:
+        self._shared, self._read_at = Shared(*(record[name] for name in SHARED_SETTINGS)), time.monotonic()
+        return self._shared
+
+    def _read_format(self) -> Payload | None:
+        if not self.exists():
+            return None
+        # Counted first: a process that is creating the collection writes the record before anything else.
+        occupied = self._shared is None and self.memories.scroll(AllOf(), 1, fields=False)[0]
+        record = self.records.get(*_FORMAT)
+        if record is None and occupied:
+            raise MooringsError(
+                f"{self.description} holds data that is not from Moorings, so it was left untouched. "
+                "Set COLLECTION_NAME to another name."
+            )
+        if record and record["format_version"] > schema.FORMAT_VERSION:
+            raise MooringsError(
+                f"{self.description} has format {record['format_version']}, and this version of Moorings reads up to "
+                f"{schema.FORMAT_VERSION}, so it was left untouched. Upgrade Moorings."
+            )
+        return record
+
+
+def _open_stores(settings: Settings) -> tuple[Store, Store, str]:
+    name = settings.collection_name
+    if settings.qdrant_url:
+        from moorings_core.store.server import ServerStore, connect
+
+        key = settings.qdrant_api_key
+        layout = Layout(
+            [*schema.CODE_LAYOUT.sparse_vectors, *MEMORY_LAYOUT.sparse_vectors],
+            {**schema.CODE_LAYOUT.indexes, **MEMORY_LAYOUT.indexes},
+        )
+        store = ServerStore(
+            connect(settings.qdrant_url, key.get_secret_value() if key else None),
+            name,
+            layout,
+            shards=settings.qdrant_shard_number,
+            replicas=settings.qdrant_replication_factor,
+        )
+        return store, store, f"collection {name} on {settings.qdrant_url.rpartition('@')[2]}"
+
+    from moorings_core.store.edge import EdgeStore
+
+    # Two shards: flushing a memory then never waits for the backlog of an indexing run, nor optimising for its bulk.
+    folder = settings.moorings_home / "collections" / name
+    code = EdgeStore(folder / "code", schema.CODE_LAYOUT)
+    memories = EdgeStore(folder / "memories", MEMORY_LAYOUT, optimise=True)
+    return code, memories, f"embedded collection {name} in {folder}"

@@ -1,0 +1,94 @@
+"""The collection's embedding model, loaded in the background so that nothing has to wait for it."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+
+from moorings_core.background import Job
+from moorings_core.collection import Collection
+from moorings_core.errors import UnavailableError
+from moorings_core.models import Encode, load_model
+from moorings_core.settings import Settings
+from moorings_core.store.base import Dense
+
+_CHECK_SECONDS = 2.0
+_LONGEST_TEXT = 2_000
+"""In characters. Small models read no further, and cutting first bounds the tokeniser's work."""
+_RECENT_QUERIES = 64
+"""A blended search embeds its query once for both services."""
+
+
+class Model:
+    """A loaded model. Its vectors are stored under a name of its own, so that vector spaces never mix."""
+
+    def __init__(self, name: str, encode: Encode) -> None:
+        self.name = name
+        self._encode = encode
+        self.size = len(encode(["size"], True)[0])
+        digest = hashlib.blake2b(name.encode(), digest_size=4).hexdigest()
+        self.vector = f"{re.sub('[^a-z0-9]+', '-', name.rpartition('/')[2].lower())[:40]}-{self.size}-{digest}"
+        self.embed_query = lru_cache(_RECENT_QUERIES)(self._embed_query)
+
+    def embed(self, texts: Sequence[str]) -> list[Dense]:
+        """Raises UnavailableError if the model's server is away, as does `embed_query`."""
+        return self._encode([text[:_LONGEST_TEXT] for text in texts], False) if texts else []
+
+    def _embed_query(self, text: str) -> Dense:
+        return self._encode([text[:_LONGEST_TEXT]], True)[0]
+
+
+class Embedder:
+    def __init__(self, settings: Settings, collection: Collection) -> None:
+        self._settings = settings
+        self._collection = collection
+        self._model: Model | None = None
+        self._tried = threading.Condition()
+        self._started = False
+        self._job = Job("loading the embedding model", self._load, _CHECK_SECONDS)
+
+    def model(self, wait: float = 0) -> Model | None:
+        """The collection's model, or None until it has loaded: carry on with keywords. The first call starts it."""
+        if (model := self._current()) is None:
+            with self._tried:
+                if not self._started:
+                    self._started = True
+                    self._job.start()
+                elif not self.error:
+                    self._job.wake()
+            waited = 0.0
+            while (model := self._current()) is None and waited < wait and not self.error:
+                with self._tried:
+                    self._tried.wait(0.05)
+                waited += 0.05
+        return model
+
+    @property
+    def error(self) -> str | None:
+        """Why the last attempt to load it failed. It is tried again by itself."""
+        return self._job.error
+
+    def absence(self) -> str:
+        """The warning for a search that had to do without the model."""
+        return f"Searched by keywords only. {self.error or 'The embedding model is still loading.'}"
+
+    def close(self) -> None:
+        self._job.stop(timeout=0)
+
+    def _current(self) -> Model | None:
+        model = self._model
+        return model if model and model.name == self._collection.open().embedding_model else None
+
+    def _load(self) -> None:
+        if self._current():
+            return
+        name = self._collection.open().embedding_model
+        model = Model(name, load_model(name, self._settings))
+        if self._job.stopping:
+            raise UnavailableError("Shutting down.")
+        self._collection.code.add_dense_vector(model.vector, model.size)
+        self._collection.memories.add_dense_vector(model.vector, model.size)
+        with self._tried:
+            self._model = model
+            self._tried.notify_all()

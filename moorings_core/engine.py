@@ -1,0 +1,23 @@
+"""The parts that the services in one process share."""
+
+from moorings_core.background import Activity
+from moorings_core.collection import Collection
+from moorings_core.embedding import Embedder
+from moorings_core.repos.identity import machine_name
+from moorings_core.repos.registry import Registry
+from moorings_core.settings import Settings
+
+
+class Engine:
+    """Making one touches no store, so a process can start while Qdrant is away. Call `collection.open()` first."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.activity = Activity()
+        self.collection = Collection(settings)
+        self.embedder = Embedder(settings, self.collection)
+        self.registry = Registry(self.collection, machine_name(settings))
+
+    def close(self) -> None:
+        self.embedder.close()
+        self.collection.close()

@@ -1,0 +1,9 @@
+"""Failures whose message is meant for the user. Any other exception is a fault of ours."""
+
+
+class MooringsError(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+
+class UnavailableError(MooringsError):
+    """A part that we depend on is away. Trying again later may work."""

@@ -1,0 +1,62 @@
+"""What git says about a folder."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+_TIMEOUT_SECONDS = 60
+_SCP_LIKE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?!//)(?P<path>.+)")
+_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+"""Set inside git's own hooks, they would point every call at one repository."""
+
+
+def git(folder: Path, *arguments: str) -> str | None:
+    """The command's output, or None if it fails or git is not installed."""
+    program = shutil.which("git")
+    if program is None:
+        return None
+    # A mounted checkout often has another owner. Trusting it is safe once it cannot name a program to run.
+    command = [program, "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=_TIMEOUT_SECONDS, check=False
+    )
+    return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
+
+
+def top_of(folder: Path) -> Path | None:
+    """The top of the work tree that holds the folder."""
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+def remote_of(folder: Path) -> str | None:
+    """The URL of `origin`, else of the first remote."""
+    lines = (git(folder, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    urls = {key: url for key, _, url in (line.partition(" ") for line in lines)}
+    return urls.get("remote.origin.url") or next(iter(urls.values()), None)
+
+
+def root_commits(folder: Path) -> list[str]:
+    """Oldest first. A shallow clone has none: its first commits only look like roots."""
+    if git(folder, "rev-parse", "--is-shallow-repository") != "false":
+        return []
+    return (git(folder, "rev-list", "--max-parents=0", "--reverse", "--branches", "HEAD", "--") or "").split()
+
+
+def normalise_remote(url: str) -> str | None:
+    """`git@Host:a/b.git` and `https://token@host/a/b/` both give `host/a/b`. None for a path on this machine."""
+    if scp := _SCP_LIKE.fullmatch(url):
+        host, path = scp["host"], scp["path"]
+    elif "://" in url and not url.startswith("file:"):
+        authority, _, path = url.partition("://")[2].partition("/")
+        host = re.sub(r":\d*$", "", authority.rpartition("@")[2])
+    else:
+        return None
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower()
+
+
+def local_remote(url: str, folder: Path) -> Path:
+    return (folder / (unquote(urlsplit(url).path) if url.startswith("file:") else url)).resolve()

@@ -1,0 +1,12 @@
+"""The stated limits. Input past one is refused before any work is done on it."""
+
+QUERY_CHARACTERS = 4_000
+PHRASINGS = 10
+MEMORY_BYTES = 32 * 1024
+METADATA_BYTES = 16 * 1024
+METADATA_DEPTH = 8
+BATCH = 1_000
+RESULTS = 100
+SOURCE_FILE_BYTES = 2 * 1024 * 1024
+REQUEST_BYTES = 64 * 1024 * 1024
+"""Room for a full batch of the largest memories."""

@@ -1,0 +1,65 @@
+"""The two ways to turn text into a dense vector: fastembed in this process, or an OpenAI-compatible server."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+
+from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.settings import DEFAULT_MODEL, Settings
+from moorings_core.store.base import Dense
+
+Encode = Callable[[Sequence[str], bool], list[Dense]]
+"""Takes texts, and whether they are queries: some models mark those."""
+
+_BATCH = 8
+"""Larger batches are no faster on a CPU, and take far more memory."""
+_REMOTE_TIMEOUT_SECONDS = 60
+_REMOTE_QUERY_TIMEOUT_SECONDS = 5
+
+
+def load_model(name: str, settings: Settings) -> Encode:
+    return _remote(name, settings) if settings.embedding_url else _fastembed(name, settings)
+
+
+def _fastembed(name: str, settings: Settings) -> Encode:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    with contextlib.suppress(ValueError):  # already registered
+        TextEmbedding.add_custom_model(
+            DEFAULT_MODEL, PoolingType.MEAN, True, ModelSource(hf=DEFAULT_MODEL), 384, "onnx/model_quantized.onnx"
+        )
+    if name.lower() not in {model["model"].lower() for model in TextEmbedding.list_supported_models()}:
+        raise MooringsError(f"fastembed has no model named {name}. Check EMBEDDING_MODEL.")
+    try:
+        # One thread: short texts gain little from more, and the other cores stay free for searches and the editor.
+        model = TextEmbedding(name, cache_dir=str(settings.moorings_model_cache), threads=1)
+    except Exception as error:  # downloads and ONNX Runtime raise many unrelated types
+        raise UnavailableError(f"The model {name} could not be loaded: {error}") from error
+
+    def encode(texts: Sequence[str], queries: bool) -> list[Dense]:
+        vectors = model.query_embed(texts) if queries else model.passage_embed(texts, batch_size=_BATCH)
+        return [vector.tolist() for vector in vectors]
+
+    return encode
+
+
+def _remote(name: str, settings: Settings) -> Encode:
+    import httpx2
+
+    key = settings.embedding_api_key
+    client = httpx2.Client(headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {})
+    url = str(settings.embedding_url).rstrip("/").removesuffix("/embeddings") + "/embeddings"
+
+    def encode(texts: Sequence[str], queries: bool) -> list[Dense]:
+        timeout = _REMOTE_QUERY_TIMEOUT_SECONDS if queries else _REMOTE_TIMEOUT_SECONDS
+        try:
+            response = client.post(url, json={"model": name, "input": list(texts)}, timeout=timeout)
+            rows = response.raise_for_status().json()["data"]
+            vectors = {row["index"]: [float(value) for value in row["embedding"]] for row in rows}
+            return [vectors[index] for index in range(len(texts))]
+        except httpx2.HTTPError as error:
+            raise UnavailableError(f"The server at EMBEDDING_URL failed: {error}") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise UnavailableError(f"EMBEDDING_URL did not answer with OpenAI-style embeddings: {error!r}") from error
+
+    return encode

@@ -1,0 +1,1 @@
+"""Repos, which memories belong to, and checkouts, which code belongs to."""

@@ -1,0 +1,67 @@
+"""What identifies the repo that a folder belongs to. A folder's name alone never does."""
+
+import secrets
+import socket
+from functools import cached_property
+from pathlib import Path
+
+from moorings_core import git
+from moorings_core.settings import Settings
+
+REMOTE, ROOT, FOLDER, NAMED = "remote:", "root:", "path:", "name:"
+"""The kinds of alias."""
+_LONGEST_CHAIN = 5
+"""Clones of clones on one machine are followed this far, which also ends a cycle."""
+
+
+def machine_name(settings: Settings) -> str:
+    """Made once and kept, because a laptop's host name changes with its network, and two laptops may share one."""
+    if settings.moorings_machine:
+        return settings.moorings_machine
+    file = settings.moorings_home / "machine"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        draft = file.with_name(f"machine.{secrets.token_hex(4)}")
+        draft.write_text(f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(3)}", encoding="utf-8")
+        if file.exists():
+            draft.unlink()
+        else:
+            draft.replace(file)
+    return file.read_text(encoding="utf-8").strip()
+
+
+class Identity:
+    """The aliases that a folder's repo may be known by."""
+
+    def __init__(self, folder: Path, machine: str) -> None:
+        top = git.top_of(folder)
+        self.top = top or folder
+        self.folder_alias = f"{FOLDER}{machine}:{self.top}"
+        self._in_git = top is not None
+        self._source = self.top
+        self.remote: str | None = None
+        for _ in range(_LONGEST_CHAIN if top else 0):
+            if not (url := git.remote_of(self._source)):
+                break
+            self.remote = git.normalise_remote(url)
+            if self.remote or not (source := git.local_remote(url, self._source)).is_dir():
+                break
+            self._source = source  # a clone of a folder on this machine is that folder's repo
+
+    @cached_property
+    def root_aliases(self) -> list[str]:
+        """Worked out only when needed, as it walks the whole history."""
+        if not self._in_git:
+            return []
+        return [ROOT + commit for commit in git.root_commits(self._source) or git.root_commits(self.top)]
+
+    @property
+    def alias(self) -> str:
+        """The most portable one."""
+        return REMOTE + self.remote if self.remote else next(iter(self.root_aliases), self.folder_alias)
+
+    @property
+    def name(self) -> str:
+        return (
+            self.remote.rpartition("/")[2] if self.remote else self._source.name.removesuffix(".git") or self.top.name
+        )

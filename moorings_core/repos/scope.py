@@ -1,0 +1,125 @@
+"""Whose repo a call is about."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from moorings_core import git, schema
+from moorings_core.errors import MooringsError
+from moorings_core.repos.registry import Checkout, Registry, Repo
+from moorings_core.store.filters import Filter, In
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What a connection says about itself."""
+
+    root: Path | None = None
+    """The project folder of a client on this machine."""
+    repo: str | None = None
+    """The URL's `?repo=`, or a local client's MOORINGS_REPO."""
+    tier: str = "essential"
+    local: bool = False
+    """It came through the owner's private socket, so it is the user, and may name paths."""
+    choices: dict[str, object] = field(default_factory=dict)
+    """Its own values of the settings that belong to the collection."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    repo: Repo | None = None
+    """None covers every repo. It may be one that is not saved yet."""
+    checkout: Checkout | None = None
+    chosen: bool = True
+    """False where `repo` is None only because nothing said which."""
+
+    @property
+    def argument(self) -> str:
+        """A `repo` argument that gives another service this same scope."""
+        if self.checkout:
+            return self.checkout.id
+        return self.repo.id if self.repo else schema.EVERY_REPO
+
+    def memories(self) -> Filter | None:
+        """The repo's own memories, and those meant for all."""
+        return In(schema.REPO, [*self.repo.ids, schema.EVERY_REPO]) if self.repo else None
+
+
+def is_project(folder: Path) -> bool:
+    """Editors start servers in the home folder or `/` when no project is open. Those are never scanned."""
+    return not Path.home().resolve().is_relative_to(folder) and folder != folder.parent
+
+
+def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, create: bool = False) -> Scope:
+    """The tool's argument; else the connection's root or repo; else the only repo indexed.
+
+    An argument that names no known repo is an error, unless `create`.
+    """
+    if argument:
+        scope = _named(registry, caller, argument, create=create)
+        own = _own(registry, caller) if caller.root else None
+        same_repo = own and own.repo and scope.repo and own.repo.id == scope.repo.id
+        return own if own and same_repo and registry.find(argument) else scope  # a repo's name keeps the checkout
+    if own := _own(registry, caller):
+        return own
+    indexed = {repo.id: repo for each in registry.checkouts() if (repo := registry.repo(each.repo))}
+    return _of(registry, *indexed.values()) if len(indexed) == 1 else Scope(chosen=False)
+
+
+def repo_for_write(registry: Registry, scope: Scope) -> str:
+    """The id to store a memory under."""
+    if scope.repo:
+        return registry.save(scope.repo).id
+    if not scope.chosen and registry.checkouts():
+        raise MooringsError(f'Say which repo this belongs to, or "*" for all. {_known(registry)}')
+    return schema.EVERY_REPO
+
+
+def _own(registry: Registry, caller: Caller) -> Scope | None:
+    if caller.root and is_project(caller.root):
+        return _of_folder(registry, caller.root, caller.repo)
+    return _named(registry, caller, caller.repo, create=True) if caller.repo else None
+
+
+def _of(registry: Registry, repo: Repo) -> Scope:
+    return Scope(repo, next(iter(registry.checkouts(repo)), None))
+
+
+def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Scope:
+    repo = registry.identify(folder, name)
+    checkout = registry.checkout(registry.checkout_id(folder))
+    if checkout and checkout.repo in repo.ids:
+        return Scope(repo, checkout)
+    around = [each for each in registry.checkouts(repo) if each.machine == registry.machine]
+    return Scope(repo, next((each for each in around if Path(each.root) == git.top_of(folder)), None))
+
+
+def _named(registry: Registry, caller: Caller, text: str, *, create: bool) -> Scope:
+    if text == schema.EVERY_REPO:
+        return Scope()
+    if scope := _find(registry, text):
+        return scope
+    registry.reload()  # another process may have added it a moment ago
+    if scope := _find(registry, text):
+        return scope
+    if caller.local and Path(text).is_absolute() and os.path.isdir(text):  # noqa: PTH112  (no error on a long name)
+        return _of_folder(registry, Path(text).resolve())
+    if create and not Path(text).is_absolute():
+        return Scope(registry.provisional(text))
+    raise MooringsError(f"No repo is known as {text!r}. {_known(registry)}")
+
+
+def _find(registry: Registry, text: str) -> Scope | None:
+    checkout = registry.checkout(text)
+    if checkout is None and Path(text).is_absolute():
+        around = [each for each in registry.checkouts() if Path(text).is_relative_to(each.root)]
+        checkout = max(around, key=lambda each: len(each.root), default=None)
+    if checkout:
+        return Scope(registry.repo(checkout.repo), checkout)
+    repo = registry.find(text)
+    return _of(registry, repo) if repo else None
+
+
+def _known(registry: Registry) -> str:
+    labels = [registry.label(repo.id) for repo in registry.repos()]
+    return f"The repos are: {', '.join(labels)}." if labels else "None is indexed yet."

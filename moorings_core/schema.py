@@ -1,0 +1,80 @@
+"""The points of the collection. Every payload is `{"information": text, "metadata": {...}, "state": {...}}`."""
+
+import hashlib
+import uuid
+
+from moorings_core.store.base import Layout
+from moorings_core.store.filters import Eq
+
+FORMAT_VERSION = 1
+
+KIND = "metadata.kind"
+REPO = "metadata.repo"
+CHECKOUT = "metadata.checkout"
+PATH = "metadata.path"
+LANGUAGE = "metadata.language"
+FOLDERS = "state.folders"
+"""Every folder above a file, so that `under` is one keyword match."""
+FILE = "state.file"
+"""The id of the file point that a chunk belongs to."""
+EMBED_KEY = "state.embed_key"
+"""A hash of the text that the point's dense vector is made from. Equal keys share a vector."""
+RECORD_TYPE = "metadata.record"
+RECORD_OF = "metadata.of"
+"""What a record belongs to, such as a memory's id, so that they can be found and removed together."""
+
+IS_FILE = Eq(KIND, "file")
+IS_CODE = Eq(KIND, "code")
+IS_MEMORY = Eq(KIND, "memory")
+IS_RECORD = Eq(KIND, "record")
+
+EVERY_REPO = "*"
+
+# Separate sparse vectors, so that no kind of point skews another's term statistics.
+FILE_TERMS = "file"
+CHUNK_TERMS = "code"
+MICRO_TERMS = "micro"
+MEMORY_TERMS = "memory"
+
+# Prefixes that keep apart the fields within a file's sparse vector. Its text has none.
+PATH_FIELD = "p:"
+NAME_FIELD = "n:"
+"""The words of the names that it defines."""
+DEFINES_FIELD = "d:"
+"""Those names whole, in lower case."""
+REFERS_FIELD = "r:"
+"""The names that it calls, whole, in lower case."""
+IMPORTS_FIELD = "i:"
+"""Each identifier in its imports, in lower case."""
+FINGERPRINT_FIELD = "f:"
+"""Its own fingerprint and its symbols'."""
+
+CODE_LAYOUT = Layout(
+    [FILE_TERMS, CHUNK_TERMS, MICRO_TERMS],
+    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDERS, FILE, EMBED_KEY], "keyword"),
+)
+
+
+def point_id(*key: str) -> str:
+    """The same key gives the same id in every process."""
+    return str(uuid.UUID(bytes=hashlib.blake2b("\0".join(key).encode(), digest_size=16).digest()))
+
+
+_ORDINAL_DIGITS = 8
+
+
+def file_id(checkout: str, path: str) -> str:
+    return file_of(point_id("file", checkout, path))
+
+
+def chunk_id(file: str, ordinal: int) -> str:
+    """A chunk's id is its file's with a number from 1, so a search learns the file without reading a payload."""
+    return f"{file[:-_ORDINAL_DIGITS]}{ordinal:0{_ORDINAL_DIGITS}x}"
+
+
+def file_of(chunk: str) -> str:
+    return chunk[:-_ORDINAL_DIGITS] + "0" * _ORDINAL_DIGITS
+
+
+def ordinal_of(chunk: str) -> int:
+    return int(chunk[-_ORDINAL_DIGITS:], 16)

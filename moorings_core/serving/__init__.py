@@ -1,0 +1,1 @@
+"""Offering tools over MCP, and calling another process's."""

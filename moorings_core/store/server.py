@@ -1,0 +1,241 @@
+"""A collection on a Qdrant server, through qdrant-client."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
+
+from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.store import filters
+from moorings_core.store.base import Dense, Fields, Hit, Layout, Order, Payload, Point, Query, Sparse, Vectors
+from moorings_core.store.filters import Filter
+
+_TIMEOUT_SECONDS = 30
+_FACET_VALUES = 100_000
+
+
+def connect(url: str, api_key: str | None) -> QdrantClient:
+    """Nothing is sent yet, so the server need not be up."""
+    headers = {"api-key": api_key} if api_key else {}  # as `api_key` it warns about plain HTTP inside a cluster
+    return QdrantClient(url=url, port=None, headers=headers, timeout=_TIMEOUT_SECONDS, check_compatibility=False)
+
+
+class ServerStore:
+    def __init__(self, client: QdrantClient, name: str, layout: Layout, *, shards: int = 1, replicas: int = 1) -> None:
+        self._client = client
+        self._name = name
+        self._layout = layout
+        self._shards = shards
+        self._replicas = replicas
+        # With copies, a conditional write is only sound if one copy decides the order, and a read must not trail it.
+        self._write: dict[str, Any] = {"ordering": models.WriteOrdering.STRONG} if replicas > 1 else {}
+
+    @contextmanager
+    def _qdrant(self) -> Iterator[QdrantClient]:
+        try:
+            yield self._client
+        except ResponseHandlingException as error:
+            raise UnavailableError(f"Qdrant at QDRANT_URL cannot be reached: {error.source}") from error
+        except UnexpectedResponse as error:
+            status, detail = error.status_code or 0, error.content.decode(errors="replace")[:500]
+            if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+                raise MooringsError(f"Qdrant refused the request; check QDRANT_API_KEY. It said: {detail}") from error
+            failure = UnavailableError if status >= HTTPStatus.INTERNAL_SERVER_ERROR else MooringsError
+            raise failure(f"Qdrant answered {status}: {detail}") from error
+
+    def exists(self) -> bool:
+        with self._qdrant() as qdrant:
+            return qdrant.collection_exists(self._name)
+
+    def prepare(self) -> None:
+        with self._qdrant() as qdrant:
+            if not qdrant.collection_exists(self._name):
+                self._create(qdrant)
+            indexed = qdrant.get_collection(self._name).payload_schema
+            for key, kind in self._layout.indexes.items():
+                if key not in indexed:
+                    qdrant.create_payload_index(self._name, key, models.PayloadSchemaType(kind))
+
+    def _create(self, qdrant: QdrantClient) -> None:
+        idf = models.SparseVectorParams(modifier=models.Modifier.IDF)
+        try:
+            qdrant.create_collection(
+                self._name,
+                vectors_config={},
+                sparse_vectors_config=dict.fromkeys(self._layout.sparse_vectors, idf),
+                shard_number=self._shards,
+                replication_factor=self._replicas,
+                write_consistency_factor=self._replicas // 2 + 1,
+                on_disk_payload=True,
+            )
+        except UnexpectedResponse:
+            if not qdrant.collection_exists(self._name):  # else another process was first
+                raise
+
+    def dense_vectors(self) -> dict[str, int]:
+        with self._qdrant() as qdrant:
+            vectors = qdrant.get_collection(self._name).config.params.vectors
+        return {name: params.size for name, params in vectors.items()} if isinstance(vectors, dict) else {}
+
+    def add_dense_vector(self, name: str, size: int) -> None:
+        if name not in self.dense_vectors():
+            dense = models.DenseVectorConfig(size=size, distance=models.Distance.COSINE)
+            with self._qdrant() as qdrant:
+                qdrant.create_vector_name(self._name, name, models.DenseVectorNameConfig(dense=dense))
+
+    def drop_dense_vector(self, name: str) -> None:
+        if name in self.dense_vectors():
+            with self._qdrant() as qdrant:
+                qdrant.delete_vector_name(self._name, name)
+
+    def upsert(self, points: Sequence[Point], *, only_if: Filter | None = None) -> None:
+        if only_if is None:
+            self._upsert(points)
+        else:
+            self._upsert(points, update_filter=_filter(only_if), update_mode=models.UpdateMode.UPDATE_ONLY)
+
+    def insert(self, points: Sequence[Point]) -> None:
+        self._upsert(points, update_mode=models.UpdateMode.INSERT_ONLY)
+
+    def _upsert(self, points: Sequence[Point], **conditions: Any) -> None:
+        structs = [
+            models.PointStruct(id=each.id, vector=_vectors(each.vectors), payload=each.payload) for each in points
+        ]
+        if structs:
+            with self._qdrant() as qdrant:
+                qdrant.upsert(self._name, structs, **conditions, **self._write)
+
+    def set_vectors(self, vectors: Mapping[str, Vectors], *, only_if: Filter | None = None) -> None:
+        where = filters.AllOf(filters.HasId(list(vectors)), only_if)
+        present, _ = self.scroll(where, len(vectors) + 1, fields=False)
+        updates = [models.PointVectors(id=point.id, vector=_vectors(vectors[point.id])) for point in present]
+        if updates:
+            with self._qdrant() as qdrant:
+                qdrant.update_vectors(self._name, updates, update_filter=_filter(where), **self._write)
+
+    def set_fields(self, where: Filter, key: str, values: Payload) -> None:
+        with self._qdrant() as qdrant:
+            qdrant.set_payload(self._name, values, _filter(where), key=key, **self._write)
+
+    def delete(self, where: Filter) -> None:
+        with self._qdrant() as qdrant:
+            qdrant.delete(self._name, _filter(where), **self._write)
+
+    def get(self, ids: Sequence[str], *, fields: Fields = True, vectors: Sequence[str] = ()) -> list[Point]:
+        with self._qdrant() as qdrant:
+            records = qdrant.retrieve(self._name, ids, _fields(fields), list(vectors) or False)
+        found = {point.id: point for point in map(_point, records)}
+        return [found[each] for each in ids if each in found]
+
+    def scroll(
+        self,
+        where: Filter,
+        limit: int,
+        *,
+        start: str | None = None,
+        order: Order | None = None,
+        fields: Fields = True,
+        vectors: Sequence[str] = (),
+    ) -> tuple[list[Point], str | None]:
+        by = None
+        if order:
+            direction = models.Direction.DESC if order.descending else models.Direction.ASC
+            by = models.OrderBy(key=order.key, direction=direction)
+        with self._qdrant() as qdrant:
+            records, following = qdrant.scroll(
+                self._name,
+                _filter(where),
+                limit,
+                order_by=by,
+                offset=start,
+                with_payload=_fields(fields),
+                with_vectors=list(vectors) or False,
+            )
+        return list(map(_point, records)), None if following is None else str(following)
+
+    def search(self, queries: Sequence[Query]) -> list[list[Hit]]:
+        requests = [
+            models.QueryRequest(
+                query=_vector(query.vector),
+                using=query.using,
+                filter=_filter(query.where),
+                limit=query.limit,
+                with_payload=_fields(query.fields),
+            )
+            for query in queries
+        ]
+        with self._qdrant() as qdrant:
+            answers = qdrant.query_batch_points(self._name, requests) if requests else []
+        return [[Hit(str(hit.id), hit.score, hit.payload or {}) for hit in answer.points] for answer in answers]
+
+    def count(self, where: Filter) -> int:
+        with self._qdrant() as qdrant:
+            return qdrant.count(self._name, _filter(where), exact=True).count
+
+    def facet(self, key: str, where: Filter) -> dict[str, int]:
+        with self._qdrant() as qdrant:
+            response = qdrant.facet(self._name, key, _filter(where), _FACET_VALUES, exact=True)
+        return {str(hit.value): hit.count for hit in response.hits if hit.count}
+
+    def flush(self) -> None:
+        """The server has synced its write-ahead log before it answers a write."""
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _fields(fields: Fields) -> bool | list[str]:
+    return fields if isinstance(fields, bool) else list(fields)
+
+
+def _vector(vector: Sparse | Dense) -> Any:
+    return models.SparseVector(indices=vector.indices, values=vector.values) if isinstance(vector, Sparse) else vector
+
+
+def _vectors(vectors: Vectors) -> dict[str, Any]:
+    return {name: _vector(vector) for name, vector in vectors.items()}
+
+
+def _point(record: models.Record) -> Point:
+    stored: dict[str, Any] = record.vector if isinstance(record.vector, dict) else {}
+    vectors = {
+        name: vector if isinstance(vector, list) else Sparse(vector.indices, vector.values)
+        for name, vector in stored.items()
+    }
+    return Point(str(record.id), record.payload or {}, vectors)
+
+
+def _filter(where: Filter) -> models.Filter:
+    condition = _condition(where)
+    return condition if isinstance(condition, models.Filter) else models.Filter(must=[condition])
+
+
+def _condition(where: Filter) -> Any:
+    match where:
+        case filters.Eq(key, value):
+            return models.FieldCondition(key=key, match=models.MatchValue(value=value))
+        case filters.AllOf():
+            return models.Filter(must=[_condition(each) for each in where.conditions])
+        case filters.AnyOf():
+            nothing = models.HasIdCondition(has_id=[])
+            return models.Filter(should=[_condition(each) for each in where.conditions] or [nothing])
+        case filters.Not(condition):
+            return models.Filter(must_not=[_condition(condition)])
+        case filters.In(key, values):
+            listed: Any = list(values)
+            return models.FieldCondition(key=key, match=models.MatchAny(any=listed))
+        case filters.Between():
+            bounds: Any = where.bounds
+            kind = models.DatetimeRange if where.of_times else models.Range
+            return models.FieldCondition(key=where.key, range=kind(**bounds))
+        case filters.Contains(key, text):
+            return models.FieldCondition(key=key, match=models.MatchText(text=text))
+        case filters.IsEmpty(key):
+            return models.IsEmptyCondition(is_empty=models.PayloadField(key=key))
+        case filters.HasId(ids):
+            return models.HasIdCondition(has_id=list(ids))
+        case filters.HasVector(name):
+            return models.HasVectorCondition(has_vector=name)

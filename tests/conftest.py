@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from moorings_core.engine import Engine
+from moorings_core.settings import Settings
+from tests.support import fresh_settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+for name in Settings.model_fields.keys() - {"moorings_model_cache"}:  # the developer's own store is never touched
+    os.environ.pop(name.upper(), None)
+
+
+@pytest.fixture
+def settings(tmp_path):
+    with fresh_settings(tmp_path / "home") as settings:
+        yield settings
+
+
+@pytest.fixture
+def engine(settings):
+    engine = Engine(settings)
+    engine.collection.open()
+    yield engine
+    engine.close()
