@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Sequence
-from itertools import accumulate
+from collections.abc import Container, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from moorings_core.outline import Symbol
@@ -54,11 +54,11 @@ class Chunker:
     def by_sections(self, starts: Sequence[tuple[int, str]]) -> list[Chunk]:
         """Each section is given by its first line, counted from 1, and its name."""
         bounds = [(1, ""), *starts, (len(self._lines) + 1, "")]
-        pairs = zip(bounds, bounds[1:], strict=False)
+        pairs = pairwise(bounds)
         return self._chunks([p for (start, name), (end, _) in pairs for p in self._piece(start - 1, end - 1, name)])
 
-    def by_symbols(self, symbols: Sequence[Symbol], first_lines: Sequence[int]) -> list[Chunk]:
-        pending = list(zip(first_lines, symbols, strict=True))[::-1]
+    def by_symbols(self, symbols: Sequence[Symbol], comment_lines: Mapping[int, int]) -> list[Chunk]:
+        pending = [(comment_lines.get(symbol.start_line, symbol.start_line), symbol) for symbol in reversed(symbols)]
         return self._chunks(self._members(0, len(self._lines), "", pending))
 
     def _size(self, start: int, end: int) -> int:
@@ -87,7 +87,7 @@ class Chunker:
             is_whole = symbol.kind in ("function", "method", "macro", "constant", "variable")
             if has_members and self._size(first, last) > (MAX_CHARACTERS if is_whole else TINY_CHARACTERS):
                 members = self._members(first, last, symbol.qualified, pending)
-                pieces += [member._replace(can_merge=False) for member in members]
+                pieces += [_Piece(*member[:3], False) for member in members]
             else:
                 pieces += self._piece(first, last, symbol.qualified)
             start = last
@@ -113,6 +113,8 @@ class Chunker:
         return [run[0] if len(run) == 1 else self._joined(run, owner) for run in runs]
 
     def _joined(self, run: list[_Piece], owner: str) -> _Piece:
+        if len({piece.symbol for piece in run}) == 1:
+            return run[0]._replace(end=run[-1].end)
         largest = max(run, key=lambda piece: (bool(piece.symbol), self._size(piece.start, piece.end)))
         # Go's methods, for one, have a container that is not around them.
         containers = {piece.symbol.rpartition(".")[0] for piece in run}
@@ -174,7 +176,7 @@ def micro_chunks(text: str, limit: int) -> list[Chunk]:
     counts = [len(_TOKEN.findall(line)) if len(line) <= MAX_CHARACTERS else -1 for line in lines]
     windows: list[tuple[int, int]] = []
     barriers = [-1, *(number for number, count in enumerate(counts) if count < 0), len(lines)]
-    for before, after in zip(barriers, barriers[1:], strict=False):
+    for before, after in pairwise(barriers):
         numbers = [number for number in range(before + 1, after) if counts[number]]
         totals = [0, *accumulate(counts[number] for number in numbers)]
         start = end = 0

@@ -7,7 +7,9 @@ MAX_DOC = 160
 MAX_COMMENT_BYTES = 600
 
 _OPENING = re.compile(r"""@\w*doc\s+(?:~[sS])?["']*|[rRuU]?["']+|=begin|--\[=*\[""")
-_MARKUP = re.compile(r"""</?(?:summary|para|p|b|i|c|code|em|tt|br|inheritdoc) ?/?>|<\w+ \w+="([^"]*)" ?/>|\{@\w+ ([^{}]*)\}""")
+_MARKUP = re.compile(
+    r"""</?(?:summary|para|p|b|i|c|code|em|tt|br|inheritdoc) ?/?>|<\w+ \w+="([^"]*)" ?/>|\{@\w+ ([^{}]*)\}"""
+)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?。](?= |$)")
 
 

@@ -28,11 +28,11 @@ def parse(path: str, text: str) -> Parsed:
     if language in GRAMMARS:
         grammar = "tsx" if path.lower().endswith(".tsx") else language
         try:
-            outline, first_lines = read_outline(grammar, language, code)
+            outline, comment_lines = read_outline(grammar, language, code)
         except DeadlineError as error:
             note = f"{error}, so the file is indexed by lines, without symbols"
         else:
-            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, first_lines), "")
+            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, comment_lines), "")
     if language == "yaml":  # Indentation is its structure.
         code = b"\0".join(line.rstrip().replace(b" ", b"\1") for line in code.split(b"\n") if line.strip())
     return Parsed(language, Outline([], [], [], digest(code)), Chunker(text).by_lines(), note)

@@ -6,14 +6,16 @@ from hashlib import blake2b
 
 from indexer.parsing.source import Source
 
-_WORD_BYTES = frozenset(b"_$0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256)))
+_WORD_BYTES = frozenset(b"@_$0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" + bytes(range(128, 256)))
 _TRAILING_COMMA = re.compile(rb",(?=[)\]}>;])")
 _CALL = re.compile(rb"\s*+[(<]|!\s*+[(\[{]")
 _BINDING = re.compile(rb"[ \t]*+(?::=|[-+]?=(?![=>])|:(?!:)|in\b)")
 _SHELL_GAP = re.compile(rb"[ ;]*+([(){}|&])[ ;]*+|(?<=\bthen|..\bdo|\belse)[ ;]++| ?(;)[ ;]*+")
 # Elsewhere `size` in a method `size` is a field, unless it is called.
 _NO_FIELD_LIKE_A_METHOD = frozenset({"python", "javascript", "typescript", "ruby", "scala", "go", "lua"})
-_SELF = frozenset({"", "self", "this", "cls", "Self", "static", "__MODULE__"})
+_SELF = frozenset({"self", "this", "cls", "Self", "static", "__MODULE__", "super", "base", "parent"})
+# Here a bare name in a method is never that method.
+_EXPLICIT_SELF = frozenset({"python", "javascript", "typescript", "go", "rust", "php", "lua"})
 
 
 def digest(code: bytes, language: str = "") -> str:
@@ -25,7 +27,7 @@ def digest(code: bytes, language: str = "") -> str:
     return blake2b(code, digest_size=8).hexdigest()
 
 
-def fingerprint(source: Source, language: str, start: int, end: int, holes: list[tuple[int, int]]) -> str:
+def fingerprint(source: Source, start: int, end: int, holes: list[tuple[int, int]]) -> str:
     """The hash of a range, without the given parts of it."""
     pieces = []
     for hole_start, hole_end in sorted(holes):
@@ -33,29 +35,23 @@ def fingerprint(source: Source, language: str, start: int, end: int, holes: list
             pieces.append(source.masked[start:hole_start])
             start = hole_end
     pieces.append(source.masked[start:end])
-    return digest(b"\0".join(pieces), language)
+    return digest(b"\0".join(pieces), source.language)
 
 
 def own_uses(
-    source: Source,
-    language: str,
-    kind: str,
-    name: bytes,
-    name_at: int,
-    span: tuple[int, int],
-    body: int,
-    selves: tuple[str, str],
+    source: Source, kind: str, name: bytes, spans: list[tuple[int, int]], body: int, selves: tuple[str, str]
 ) -> list[tuple[int, int]]:
-    """Where a definition mentions itself. A rename leaves `items.add()` in a method `add` alone, so that is no mention."""
-    found = [at for at in _words(source.masked, name, *span) if at != name_at]
-    if not found:
-        return []
+    """Where a definition mentions itself: what a rename would change, so not `items.add()` in a method `add`."""
+    code, language = source.masked, source.language
+    found = [at for span in spans for at in _words(code, name, *span)]
     if kind in ("function", "method"):
-        found = [at for at in found if (qualifier := source.qualifier(at)) in _SELF or qualifier in selves]
-        calls = [at for at in found if _CALL.match(source.masked, at + len(name))]
-        others = set(found).difference(calls)
+        qualifiers = {*_SELF, *selves, ""}
+        if kind == "method" and language in _EXPLICIT_SELF:
+            qualifiers.remove("")
+        found = [at for at in found if source.qualifier(at) in qualifiers]
+        calls = [at for at in found if _CALL.match(code, at + len(name))]
         # A parameter, a local or a field of the same name is not the function.
-        is_shadowed = any(at < body or _BINDING.match(source.masked, at + len(name)) for at in others)
+        is_shadowed = any(at < body or _BINDING.match(code, at + len(name)) for at in set(found).difference(calls))
         if is_shadowed or (kind == "method" and language not in _NO_FIELD_LIKE_A_METHOD):
             found = calls
     return [(at, at + len(name)) for at in found]

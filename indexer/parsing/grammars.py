@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 Match = tuple[int, dict[str, list[Node]]]
 
-# A sound parse takes about 0.3 CPU seconds a megabyte, and one full of errors ten times that.
+# A sound parse takes under 0.6 CPU seconds a megabyte, and one full of errors ten times that.
 DEADLINE_SECONDS = 2.0
 DEADLINE_SECONDS_PER_MEGABYTE = 4.0
 # Every open ancestor slows the query at every node. Written code stays far above this depth.
@@ -58,7 +58,7 @@ def load(grammar: str) -> tuple[Language, Query]:
 
 
 def run_query(grammar: str, source: bytes) -> list[Match]:
-    """The matches of the grammar's query. Each call has its own parser, so threads and cancelled parses share nothing."""
+    """The matches of the grammar's query. Each call has its own parser, so a cancelled parse leaves nothing behind."""
     language, query = load(grammar)
     deadline = _Deadline(DEADLINE_SECONDS + DEADLINE_SECONDS_PER_MEGABYTE * len(source) / 1e6)
     try:

@@ -109,8 +109,8 @@ _BY_NAME = _BY_EXTENSION | _inverted(_NICKNAMES) | {language: language for langu
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/)?(?:env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ \t]+)*)?([a-z-]+)")
 # Each of these starts a line of C++ and no line of C, or is a standard C++ header.
 _CPP = re.compile(
-    r"\n[ \t]*+(?:namespace\b[\w: \t]*+\s*+\{|template[ \t]*<|class[ \t]+\w[\w \t]*+\s*+[:{;]|using[ \t]+\w[\w: \t]*+[=;]"
-    r"|(?:public|private|protected):|#include[ \t]*<[a-z_]+>|[\w &*<>]*+::[~\w]+[ (<])"
+    r"\n[ \t]*+(?:namespace\b[\w: \t]*+\s*+\{|template[ \t]*<|class[ \t]+\w[\w \t]*+\s*+[:{;]"
+    r"|using[ \t]+\w[\w: \t]*+[=;]|(?:public|private|protected):|#include[ \t]*<[a-z_]+>|\w[\w &*<>]*+::[~\w]+[ (<])"
 )
 
 
@@ -128,7 +128,7 @@ def canonical_language(name: str) -> str | None:
 
 
 def language_of_text(path: str, text: str) -> str:
-    """As `language_of`, but the text settles what the name leaves open: a script's interpreter, C or C++ in a header."""
+    """As `language_of`, but the text settles a script's interpreter, and whether a header is C or C++."""
     language = language_of(path)
     if language == "text" and (shebang := _SHEBANG.match(text, 0, 200)):
         return canonical_language(shebang[1]) or language

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n\w.*?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL)
-_DECORATION = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|\{ ?#[^{}]*\}|</?(?:a|img|span|code)\b[^<>]*>|`|\*\*")
+_DECORATION = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)|\{ ?#[^{}]*\}|</?(?:a|img|span|code)\b[^<>]*>")
 
 
 @cache
@@ -40,7 +40,8 @@ def read_markdown(text: str) -> tuple[Outline, list[Chunk]]:
         if token.map and token.type == "fence":
             fenced.update(range(token.map[0] + 1, token.map[1]))
         elif token.map and token.type == "heading_open" and token.level == 0:
-            title = " ".join(_DECORATION.sub(r"\1", tokens[index + 1].content[: 2 * MAX_SIGNATURE]).split())
+            written = tokens[index + 1].content[: 2 * MAX_SIGNATURE].replace("`", "").replace("**", "")
+            title = " ".join(_DECORATION.sub(r"\1", written).split())
             has_intro = index + 4 < len(tokens) and tokens[index + 3].type == "paragraph_open"
             intro = tokens[index + 4].content[:MAX_COMMENT_BYTES] if has_intro else ""
             if title:

@@ -1,14 +1,15 @@
 """Builds a source file's outline from one pass of its language's query. docs/languages.md lists the captures."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 
 from tree_sitter import Node
 
 from indexer.parsing.fingerprints import digest
 from indexer.parsing.grammars import Match, run_query
-from indexer.parsing.macros import without_macros
 from indexer.parsing.names import MAX_NAME_BYTES, expand_use, split_name
+from indexer.parsing.repairs import kotlin_skeleton, without_macros
 from indexer.parsing.source import Source
 from indexer.parsing.symbols import KINDS, SymbolReader
 from moorings_core.outline import Import, Outline, Reference
@@ -18,12 +19,15 @@ _NOT_CALLS = frozenset({b"if", b"for", b"while", b"switch", b"return", b"sizeof"
 _RENAMED = re.compile(r"(?:type\s+)?([^\s:]*)(?:\s+as\s+|\s*:\s*)?(\w*)")
 
 
-def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, list[int]]:
-    """The outline, and for each symbol the line where the comment above it starts."""
+def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, dict[int, int]]:
+    """The outline, and a map from a symbol's first line to that of the comment above it."""
     nodes: dict[str, list[Node]] = defaultdict(list)
     definitions: list[Match] = []
     imports: list[dict[str, list[Node]]] = []
-    for match in run_query(grammar, without_macros(grammar, code)):
+    matches = run_query(grammar, without_macros(grammar, code))
+    if grammar == "kotlin" and any("broken" in captures for _, captures in matches):
+        matches = run_query(grammar, kotlin_skeleton(code)) + matches
+    for match in matches:
         captures = match[1]
         if "from" in captures:
             imports.append(captures)
@@ -32,12 +36,14 @@ def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, lis
                 nodes[capture] += captures[capture]
         else:
             definitions.append(match)
-    source = Source(code, nodes)
-    reader = SymbolReader(source, language, nodes)
+    source = Source(code, language, nodes)
+    reader = SymbolReader(source, nodes)
     reader.read(definitions)
     references = _references(source, nodes, reader.name_offsets)
-    outline = Outline(reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language))
-    return outline, reader.first_lines
+    outline = Outline(
+        reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language)
+    )
+    return outline, reader.comment_lines
 
 
 def _references(source: Source, nodes: dict[str, list[Node]], definitions: set[int]) -> list[Reference]:
@@ -62,9 +68,9 @@ def _references(source: Source, nodes: dict[str, list[Node]], definitions: set[i
     for node in nodes["quiet"]:
         start, end = node.byte_range
         quiet[start:end] = b"\1" * (end - start)
-    line = source.line
-    rows = [(*found[at], line(at)) for at in sorted(found.keys() - definitions) if not quiet[at]]
-    return [Reference(*row) for row in dict.fromkeys(rows) if row[0].strip()]
+    starts = source.line_starts
+    rows = [(*found[at], bisect_right(starts, at)) for at in sorted(found.keys() - definitions) if not quiet[at]]
+    return [Reference._make(row) for row in dict.fromkeys(rows) if row[0].strip()]
 
 
 def _imports(source: Source, matches: list[dict[str, list[Node]]], uses: list[Node]) -> list[Import]:

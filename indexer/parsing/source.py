@@ -10,15 +10,23 @@ from tree_sitter import Node
 # Setting the top bit hides a string's spaces, commas and words from all that follows, and keeps them distinct.
 _MASK = bytes(byte | 0x80 for byte in range(256))
 _SPACE = re.compile(rb"\s*")
-_RAW_PART = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?|'\\?.')|//[^\n]*+""")
-_QUALIFIER_REVERSED = re.compile(rb"\s*+(?:>-|::|[.:\\])[?!&]{0,2}+\s*+([\w\x80-\xff]*+)")
+_RAW_PART = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?|'\\?.')|//[^\n]*+|/\*.*?(?:\*/|$)""", re.MULTILINE)
+# Qualifiers are matched in the reversed source, so `->` reads `>-`.
+_SEPARATORS = {"": rb"::|\.(?!\.)", "lua": rb":|\.(?!\.)", "php": rb"::|>-|\\", "bash": rb"(?!)"}
+_SEPARATORS |= dict.fromkeys(("c", "cpp"), rb"::|\.|>-")
+_QUALIFIERS = {
+    language: re.compile(rb"\s*+(?:%b)[?!&]{0,2}+\s*+(?:\)\((?=repus))?([\w\x80-\xff]*+)" % separators)
+    for language, separators in _SEPARATORS.items()
+}
 # The ends of indented blocks are written as control characters, from this one up.
 _BLOCK_END = 0x0E
 _MAX_BLOCK_ENDS = 17
 
 
 class Source:
-    def __init__(self, original: bytes, captures: dict[str, list[Node]]) -> None:
+    def __init__(self, original: bytes, language: str, captures: dict[str, list[Node]]) -> None:
+        self.language = language
+        self._qualifier = _QUALIFIERS.get(language, _QUALIFIERS[""])
         self.original = original
         self.line_starts = [0, *accumulate([len(line) + 1 for line in original.split(b"\n")])]
         self.comments = sorted(node.byte_range for node in captures["comment"])
@@ -42,7 +50,12 @@ class Source:
         for start, end in blanks:  # A docstring holds a string too.
             code[start:end] = self.plain[start:end]
         for node in captures["wrapped"]:
-            code[node.start_byte] = code[node.end_byte - 1] = ord(" ")
+            start, end = node.byte_range
+            code[start] = code[end - 1] = ord(" ")
+            if code[last := self.back(end - 1) - 1] == ord(","):
+                code[last] = ord(" ")
+        for node in captures["layout"]:
+            code[node.start_byte] = ord(" ")
         for end, count in Counter(self.back(node.end_byte) for node in captures["block"]).items():
             code[end] = _BLOCK_END + min(count, _MAX_BLOCK_ENDS)
         self.masked = bytes(code).replace(b"\\\n", b"  ")
@@ -59,27 +72,31 @@ class Source:
         if not self.plain[offset - 1 : offset].isspace():
             return offset
         size = len(self.plain)
-        return size - _skip_space(self._reversed, size - offset)
+        space = _SPACE.match(self._reversed, size - offset)
+        return size - space.end() if space else offset
 
     def forward(self, offset: int) -> int:
         """The start of the first code from the offset on."""
-        return _skip_space(self.plain, offset)
+        space = _SPACE.match(self.plain, offset)
+        return space.end() if space else offset
 
     def qualifier(self, offset: int) -> str:
         """For the name at the offset: `a` in `a.name`, `?` in `a().name`, and nothing if no separator comes before."""
-        match = _QUALIFIER_REVERSED.match(self._reversed, len(self._reversed) - offset)
+        match = self._qualifier.match(self._reversed, len(self._reversed) - offset)
         return match[1][::-1].decode(errors="ignore") or "?" if match else ""
 
     def comment_above(self, offset: int) -> tuple[int, int] | None:
         """The run of comments, on lines of their own, that ends right above the offset."""
         index = bisect_left(self.comments, (offset, 0)) - 1
         code_end = self.back(offset)
+        if index < 0 or self.comments[index][0] < code_end:
+            return None
+        # A comment that starts before this offset trails the code on its line.
+        floor = self.line_starts[self.line(code_end - 1)] if code_end else 0
         start, last_end = offset, 0
         while index >= 0:
             first, end = self.comments[index]
-            if first < code_end or self.original.count(b"\n", end - 1, start) > 1:
-                break
-            if code_end and self.line(first) == self.line(code_end - 1):
+            if first < floor or self.original.count(b"\n", end - 1, start) > 1:
                 break
             start, last_end, index = first, last_end or end, index - 1
         return (start, last_end) if last_end else None
@@ -91,8 +108,3 @@ class Source:
             return None
         opening = body + 2 if self.plain.startswith((b"do\n", b"do "), body) else body
         return self.docstrings[index] if self.back(self.docstrings[index][0]) <= opening else None
-
-
-def _skip_space(code: bytes, offset: int) -> int:
-    match = _SPACE.match(code, offset)
-    return match.end() if match else offset

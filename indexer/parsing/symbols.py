@@ -21,13 +21,14 @@ MAX_NESTING = 12
 # For the same reason, of `int a, b, c, ...` only so many names count.
 MAX_NAMES_PER_STATEMENT = 32
 
-_CALLABLE = ("function", "method", "macro")
 _VALUES = ("variable", "constant")
+_HAVE_LOCALS = ("function", "method", "macro", *_VALUES)
 _TYPES = ("class", "interface", "type", "declaration")
 # Parts of a JavaScript assignment's target that say how a function is exposed, not whose it is.
 _PLUMBING = ("module", "exports", "prototype", "this", "window", "globalThis")
 _BODY_TYPES = ("body", "do_block", "accessor_list", "computed_property", "getter")
 _BODY_OPENING = re.compile(rb"\{ *+\n|,\s++do:")
+_MACROS = re.compile(rb"[ \t]{0,80}+((?:[A-Z][A-Z0-9_]{1,80}+[ (]){1,4})")
 _REQUIRE = re.compile(rb"""\s*+=\s*+require\b\s*+[("']""")
 
 
@@ -43,14 +44,14 @@ class _Definition:
 
 
 class SymbolReader:
-    def __init__(self, source: Source, language: str, captures: dict[str, list[Node]]) -> None:
+    def __init__(self, source: Source, captures: dict[str, list[Node]]) -> None:
         self._source = source
-        self._language = language
+        self._language = source.language
         self._decorator_ends = dict(node.byte_range for node in captures["decorator"])
         self._prefix_starts = {node.end_byte: node.start_byte for node in captures["prefix"] + captures["decorator"]}
         self.symbols: list[Symbol] = []
-        self.first_lines: list[int] = []
-        """For each symbol, where the comment above it starts."""
+        self.comment_lines: dict[int, int] = {}
+        """From a symbol's first line to that of the comment above it."""
         self.name_offsets: set[int] = set()
 
     def read(self, matches: list[Match]) -> None:
@@ -64,11 +65,14 @@ class SymbolReader:
             outer, parent = enclosing[-1] if enclosing else (None, None)
             if len(enclosing) >= MAX_NESTING or repeats >= MAX_NAMES_PER_STATEMENT:
                 continue
-            if parent and definition.kind in _VALUES and parent.kind in _CALLABLE + _VALUES:
+            if parent and definition.kind in _VALUES and parent.kind in _HAVE_LOCALS:
                 continue
-            if outer and definition.node in outer.captures.get("value", ()) and self._is_renamed(definition, parent):
-                continue
-            if symbol := self._symbol(definition, parent):
+            if outer and parent and definition.node in outer.captures.get("value", ()):
+                # The inner name of `f = function g() {}` or `typedef struct g {} f` is no member, but a second name.
+                symbol = self._symbol(definition, enclosing[-2][1] if len(enclosing) > 1 else None)
+                if symbol and symbol.name != parent.name:
+                    self.symbols.append(symbol)
+            elif symbol := self._symbol(definition, parent):
                 self.symbols.append(symbol)
                 enclosing.append((definition, symbol))
 
@@ -92,10 +96,6 @@ class SymbolReader:
         self.name_offsets.update(by_name)
         return sorted(by_name.values(), key=lambda found: (found.start, -found.end, found.name.start_byte))
 
-    def _is_renamed(self, definition: _Definition, parent: Symbol | None) -> bool:
-        """Whether the value in `f = function f() {}` or `typedef struct s {} s` only repeats the name that it is given."""
-        return parent is not None and self._source.text(*definition.name.byte_range) == parent.name
-
     def _symbol(self, definition: _Definition, parent: Symbol | None) -> Symbol | None:
         source, captures = self._source, definition.captures
         name_start, name_end = definition.name.byte_range
@@ -111,9 +111,7 @@ class SymbolReader:
             return None
         container = ".".join([parent.qualified, *owners] if parent else owners)
 
-        start, end = definition.start, max(source.back(definition.end), name_end)
-        while (earlier := self._prefix_starts.get(source.back(start), start)) < start:
-            start = earlier
+        start, end = self._start(definition), max(source.back(definition.end), name_end)
         head = start
         while head < self._decorator_ends.get(head, 0) <= name_start:
             head = source.forward(self._decorator_ends[head])
@@ -122,19 +120,37 @@ class SymbolReader:
 
         above = source.comment_above(start)
         doc = source.docstring(body, definition.end) or above or (source.comment_above(head) if head > start else None)
-        selves = (container.rpartition(".")[2], self._text(captures["self"][0]) if "self" in captures else "")
-        holes += own_uses(source, self._language, kind, name.encode(), name_start, (start, end), body, selves)
-        self.first_lines.append(source.line(above[0] if above else start))
+        word = name.encode()
+        if source.masked.count(word, start, end) > 1:
+            receiver = self._text(captures["self"][0]) if "self" in captures else ""
+            selves = (container.rpartition(".")[2], receiver)
+            holes += own_uses(source, kind, word, [(start, name_start), (name_end, end)], body, selves)
+        start_line = source.line(start)
+        if above:
+            self.comment_lines[start_line] = source.line(above[0])
         return Symbol(
             name,
             container,
             kind,
-            source.line(start),
+            start_line,
             source.line(end - 1),
             signature.rstrip(" :;={")[:MAX_SIGNATURE],
             first_sentence(source.original[doc[0] : min(doc[1], doc[0] + MAX_COMMENT_BYTES)]) if doc else "",
-            fingerprint(source, self._language, start, end, holes),
+            fingerprint(source, start, end, holes),
         )
+
+    def _start(self, definition: _Definition) -> int:
+        """With the decorators, keywords and macros before the definition's own node."""
+        source, start = self._source, definition.start
+        while True:
+            if self._language in ("c", "cpp"):
+                line_start = source.line_starts[source.line(start) - 1]
+                if macros := _MACROS.fullmatch(source.plain, line_start, start):
+                    start = macros.start(1)
+            earlier = self._prefix_starts.get(source.back(start), start)
+            if earlier >= start:
+                return start
+            start = earlier
 
     def _text(self, node: Node) -> str:
         start, end = node.byte_range
@@ -145,6 +161,9 @@ class SymbolReader:
         text = self._text(definition.name)
         if "given" in definition.captures:  # As the Scala compiler names it.
             return ["_".join(["given", *re.findall(r"\w+", text)])]
+        if definition.name.type == "operator" and self._language == "csharp":
+            text = self._source.text(definition.name.start_byte, definition.name.end_byte + MAX_SIGNATURE)
+            return split_name(text.partition("(")[0])
         if text.isidentifier() or self._language == "bash":
             return [text]
         if definition.name.type == "operator_cast":

@@ -5,6 +5,6 @@
 (program (variable_assignment name: (variable_name) @name) @variable)
 (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
 
-(command_name (word) @call (#not-any-of? @call "source" "." ":"))
+(command_name (word) @call (#not-match? @call "^(source|\\W)$"))
 
 (command name: (command_name) @_c . argument: (_) @from (#any-of? @_c "source" "."))

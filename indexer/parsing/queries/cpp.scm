@@ -9,9 +9,9 @@
 (field_declaration declarator: [(function_declarator) (pointer_declarator) (reference_declarator)] @prototype) @declaration
 (field_declaration_list (declaration declarator: (_) @prototype) @declaration)
 (template_declaration (declaration declarator: (_) @declarator) @variable)
-(translation_unit (class_specifier name: (_) @name !body) @declaration)
-(declaration_list [(class_specifier name: (_) @name !body) (struct_specifier name: (_) @name !body)] @declaration)
-(template_declaration [(class_specifier name: (_) @name !body) (struct_specifier name: (_) @name !body)] @declaration)
+(translation_unit (_ "class" name: (_) @name !body) @declaration)
+(declaration_list (_ ["class" "struct"] name: (_) @name !body) @declaration)
+(template_declaration (_ ["class" "struct"] name: (_) @name !body) @declaration)
 
 (call_expression function: [(qualified_identifier) (template_function)] @path)
 (template_method name: (field_identifier) @member)

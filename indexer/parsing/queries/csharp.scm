@@ -11,7 +11,7 @@
 (method_declaration name: (_) @name) @method
 (constructor_declaration name: (_) @name) @method
 (destructor_declaration name: (_) @name) @method
-(operator_declaration operator: _ @name) @method
+(operator_declaration "operator" @name) @method
 (conversion_operator_declaration "operator" @name) @method
 (indexer_declaration "this" @name) @method
 (local_function_statement name: (_) @name) @function
@@ -19,9 +19,7 @@
 (field_declaration (modifier) @_m (variable_declaration (variable_declarator name: (_) @name)) (#eq? @_m "const")) @constant
 (field_declaration (modifier) @_m (variable_declaration (variable_declarator name: (_) @name)) (#eq? @_m "static")) @variable
 
-(invocation_expression function: [(identifier) @call (generic_name (identifier) @call)])
-(invocation_expression function: (member_access_expression name: [(identifier) @member (generic_name (identifier) @member)]))
-(invocation_expression function: (member_binding_expression name: [(identifier) @member (generic_name (identifier) @member)]))
+(invocation_expression function: [(identifier) @call (generic_name) @path (_ name: [(identifier) @member (_ . (identifier) @member)])])
 (object_creation_expression type: [(identifier) (generic_name) (qualified_name)] @path)
 (base_list [(identifier) (generic_name) (qualified_name)] @path)
 (primary_constructor_base_type type: (_) @path)

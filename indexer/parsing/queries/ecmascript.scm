@@ -22,8 +22,8 @@
 (export_statement (lexical_declaration "let" (variable_declarator name: (identifier) @name) @variable))
 (export_statement (variable_declaration (variable_declarator name: (identifier) @name) @variable))
 
-(call_expression function: (identifier) @call)
-(call_expression function: (member_expression property: (_) @member))
+(_ function: (identifier) @call)
+(call_expression function: (_ property: (_) @member))
 (new_expression constructor: [(identifier) (member_expression)] @path)
 
 (import_statement source: (string) @from)
@@ -31,9 +31,9 @@
 (import_statement (import_clause (named_imports (import_specifier) @imported)) source: (string) @from)
 (export_statement source: (string) @from)
 (export_statement (export_clause (export_specifier) @imported) source: (string) @from)
-(call_expression function: (import) arguments: (arguments . (string) @from))
-(call_expression function: (identifier) @_f arguments: (arguments . (string) @from .) (#eq? @_f "require"))
+(_ function: (import) arguments: (arguments . (string) @from))
+(_ function: (identifier) @_f arguments: (arguments . (string) @from .) (#eq? @_f "require"))
 (variable_declarator
   name: [(identifier) @alias (object_pattern [(shorthand_property_identifier_pattern) (pair_pattern)] @imported)]
-  value: (call_expression function: (identifier) @_f arguments: (arguments . (string) @from .))
+  value: (_ function: (identifier) @_f arguments: (arguments . (string) @from .))
   (#eq? @_f "require"))

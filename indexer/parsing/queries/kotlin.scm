@@ -1,6 +1,9 @@
 [(line_comment) (block_comment)] @comment
 [(string_content) (character_literal)] @string
 (annotation) @decorator
+; The grammar takes some annotated classes for expressions.
+(ERROR) @broken
+(source_file (annotated_expression) @broken)
 
 (class_declaration "interface" name: (_) @name) @interface
 (class_declaration name: (_) @name (enum_class_body)) @type

@@ -6,9 +6,16 @@
 ; The comma of `(x,)` is no mere trailing comma.
 (tuple "(" @string)
 ; Formatters add these parentheses when they wrap a line.
-(assignment right: (parenthesized_expression) @wrapped)
-(return_statement (parenthesized_expression) @wrapped)
-(if_statement condition: (parenthesized_expression) @wrapped)
+(assignment [(parenthesized_expression) (tuple . (_) . (_))] @wrapped)
+(return_statement [(parenthesized_expression) (tuple . (_) . (_))] @wrapped)
+(for_statement [(parenthesized_expression) (tuple_pattern . (_) . (_))] @wrapped)
+(for_statement left: (tuple_pattern . (identifier) . ")") @wrapped)
+(augmented_assignment (parenthesized_expression) @wrapped)
+(assert_statement (parenthesized_expression) @wrapped)
+(type (parenthesized_expression) @wrapped)
+(_ condition: (parenthesized_expression) @wrapped)
+(import_from_statement ["(" ")" ","] @layout)
+(with_clause ["(" ")" ","] @layout)
 
 (decorated_definition
   (decorator [(identifier) (attribute)] @_decorator)

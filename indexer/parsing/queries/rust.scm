@@ -6,6 +6,7 @@
 (union_item name: (_) @name) @class
 (enum_item name: (_) @name) @type
 (type_item name: (_) @name) @type
+(associated_type name: (_) @name) @type
 (trait_item name: (_) @name) @interface
 (impl_item type: (_) @name) @declaration
 (mod_item name: (_) @name body: (_)) @module

@@ -12,12 +12,14 @@
 (function_declaration name: (_) @name) @function
 (given_definition name: (_) @name) @constant
 (given_definition !name return_type: (_) @given) @constant
-(compilation_unit [(val_definition pattern: (identifier) @name) @constant (var_definition pattern: (identifier) @name) @variable])
-(template_body [(val_definition pattern: (identifier) @name) @constant (var_definition pattern: (identifier) @name) @variable])
+(compilation_unit (_ "val" pattern: (identifier) @name) @constant)
+(compilation_unit (_ "var" pattern: (identifier) @name) @variable)
+(template_body (_ "val" pattern: (identifier) @name) @constant)
+(template_body (_ "var" pattern: (identifier) @name) @variable)
 
-(call_expression function: [(identifier) @call (field_expression field: (_) @member)])
-(generic_function function: [(identifier) @call (field_expression field: (_) @member)])
+(call_expression function: [(identifier) @call (_ field: (_) @member)])
+(generic_function function: [(identifier) @call (_ field: (_) @member)])
 (instance_expression [(type_identifier) (generic_type) (stable_type_identifier)] @path)
-(extends_clause type: [(type_identifier) (generic_type) (stable_type_identifier)] @path)
+(extends_clause [(type_identifier) (generic_type) (stable_type_identifier)] @path)
 
 (import_declaration) @use

@@ -7,15 +7,14 @@
 (class_declaration name: (_) @name) @class
 (protocol_declaration name: (_) @name) @interface
 (typealias_declaration "typealias" . (type_identifier) @name) @type
-(function_declaration "func" . _ @name) @function
-(protocol_function_declaration "func" . _ @name) @method
+(_ "func" . (simple_identifier) @name) @function
+(function_declaration name: _ @name . "(" (#match? @name "^\\W+$")) @function
 (init_declaration "init" @name) @method
 (deinit_declaration "deinit" @name) @method
 (subscript_declaration "subscript" @name) @method
 (property_declaration name: (pattern bound_identifier: (_) @name)) @variable
 
-(call_expression . (simple_identifier) @call)
-(call_expression . (navigation_expression suffix: (navigation_suffix suffix: (simple_identifier) @member)))
+(call_expression . [(simple_identifier) @call (_ suffix: (_ suffix: (_) @member))])
 (constructor_expression constructed_type: (user_type) @path)
 (inheritance_specifier inherits_from: (user_type) @path)
 

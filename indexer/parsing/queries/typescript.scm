@@ -11,7 +11,7 @@
 (class_body (method_signature name: (_) @name) @declaration)
 (interface_body (method_signature name: (_) @name) @method)
 (abstract_method_signature name: (_) @name) @method
-(public_field_definition name: (_) @name value: [(arrow_function) (function_expression)] @value) @method
+(class_body (_ name: (_) @name value: [(arrow_function) (function_expression)] @value) @method)
 (ambient_declaration (lexical_declaration (variable_declarator name: (identifier) @name) @declaration))
 
 (extends_clause value: [(identifier) (member_expression)] @path)

@@ -1,12 +1,15 @@
-"""Blanks the macros and conditional directives that derail a grammar. Every other byte keeps its offset."""
+"""Blanks what derails a grammar, such as macros and conditional directives. Every other byte keeps its offset."""
 
 import re
 
 _BLANK = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 # The patterns start with a literal or a narrow class, which the regex engine scans for many times faster.
-_CONDITIONAL = re.compile(rb"\n[ \t]*+#[ \t]*+(if|el|endif)(?:[^\n\\/]++|\\.|/\*.{0,2000}?\*/|/)*+", re.DOTALL)
-_NOT_CODE = re.compile(rb"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'\\?.'|\n[ \t]*+#(?:[^\n\\]|\\.)*+""", re.DOTALL)
+_CONDITIONAL = re.compile(rb"\n[ \t]*+#[ \t]*+(if|el|endif)(?:[^\n\\/]++|\\.|/\*.*?(?:\*/|\Z)|/)*+", re.DOTALL)
+_DEFINE = re.compile(rb"\n[ \t]*+#[ \t]*+define(?:[^\n\\/]++|\\.|/\*(?:[^\n*]|\*(?!/))*+\*/|/(?!\*))*+", re.DOTALL)
+_NOT_CODE = re.compile(
+    rb"""//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'\\?.'|\n[ \t]*+#(?:[^\n\\]|\\.)*+""", re.DOTALL
+)
 # Deeper conditionals keep all their branches: reading a branch again for each level would take quadratic time.
 _MAX_CONDITIONAL_DEPTH = 8
 
@@ -16,18 +19,27 @@ _KEYWORD = (
     rb"|template|typedef|class|struct|enum|namespace|using)\b"
 )
 _SPECIFIERS = re.compile(
-    rb"\n[ \t]*+(?:template ?<[^\n;{]{0,200}> )?(?:(?:static|inline|extern|friend|explicit|constexpr|virtual) )*+(?:"
+    rb"\n(?<!\\\n)[ \t]*+(?:template ?<[^\n;{]{0,200}> )?"
+    rb"(?:(?:static|inline|extern|friend|explicit|constexpr|virtual) )*+(?:"
     # class API Name {
     rb"(?:class|struct) ((?:[A-Z][A-Z0-9_]++" + _ARGUMENTS + rb" )+)(?!final\b)\w++(?: final)?\s*+[:{]"
     # void WINAPI name(
     rb"|(?:void|int|char|bool|long)\**+ ([A-Z][A-Z0-9_]++) \w++\("
+    # typedef int (WINAPI *name)
+    rb"|typedef [\w *]++\(([A-Z][A-Z0-9_]++) ?\*"
     # API int name(), or BEGIN_NAMESPACE on a line of its own
     rb"|((?:[A-Z][A-Z0-9]*+_[A-Z0-9_]++" + _ARGUMENTS + rb"\s++){1,4})"
     rb"(?=" + _KEYWORD + rb"|[/#}~]|\Z|operator \w|(?:public|private|protected):|[\w:]++(?:<|[ *&]++[\w~]))"
     rb")"
 )
+# UNUSED(static int name(void)) {
+_WRAPPED_HEAD = re.compile(rb"\n([A-Z][A-Z0-9_]++\()(?:\w++[ *]++){1,6}\w++\([^;{}()]{0,400}+\)(\))\s*+[;{]")
 # cfg_unix! { pub fn ... } reads as a plain block once the macro's name is gone.
 _RUST_ITEMS = re.compile(rb"\n([\w:]++!) \{\s*+(?:#\[|//|(?:pub|fn|impl|struct|enum|mod|use)\b)")
+_KOTLIN_FUNCTION = re.compile(
+    rb"\n([ \t]*+)(?:[a-z]++ )*(?:fun (?!interface)|get\(\)|init \{)[^\n]*+(?:\n\1[ \t)][^\n]*+|\n(?=\n))*+(\n\1\})?"
+)
+_KOTLIN_ANNOTATION = re.compile(rb"\n[ \t]*+@[\w.:]++(?:\([^\n]*+(?<=\)))?(?=\n)")
 
 
 def without_macros(grammar: str, source: bytes) -> bytes:
@@ -36,8 +48,26 @@ def without_macros(grammar: str, source: bytes) -> bytes:
     code = bytearray(b"\n" + source)
     if grammar != "rust":
         _blank_conditionals(code)
+        for head in list(_WRAPPED_HEAD.finditer(code)):
+            _blank(code, *head.span(1))
+            _blank(code, *head.span(2))
+        # The grammar ends a macro at its first comment.
+        for define in list(_DEFINE.finditer(code)):
+            if code.find(b"/*", *define.span()) >= 0:
+                code[define.start() : define.end()] = define[0].replace(b"/*", b"**")
     for match in list((_RUST_ITEMS if grammar == "rust" else _SPECIFIERS).finditer(code)):
         _blank(code, *match.span(match.lastindex or 0))
+    return bytes(code[1:])
+
+
+def kotlin_skeleton(source: bytes) -> bytes:
+    """Without function bodies and annotations, where one construct that the grammar lacks can cost a whole class."""
+    code = bytearray(b"\n" + source)
+    for function in _KOTLIN_FUNCTION.finditer(bytes(code)):
+        if function[2] and (opening := code.find(b"{\n", *function.span())) >= 0:
+            _blank(code, opening + 1, function.end() - 1)
+    for annotation in _KOTLIN_ANNOTATION.finditer(bytes(code)):
+        _blank(code, *annotation.span())
     return bytes(code[1:])
 
 
