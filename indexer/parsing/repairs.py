@@ -39,6 +39,8 @@ _RUST_ITEMS = re.compile(rb"\n([\w:]++!) \{\s*+(?:#\[|//|(?:pub|fn|impl|struct|e
 _KOTLIN_FUNCTION = re.compile(
     rb"\n([ \t]*+)(?:[a-z]++ )*(?:fun (?!interface)|get\(\)|init \{)[^\n]*+(?:\n\1[ \t)][^\n]*+|\n(?=\n))*+(\n\1\})?"
 )
+# The grammar wants a line end after a class's last member.
+_KOTLIN_ONE_LINE_CLASS = re.compile(rb"(\n[ \t]*+(?:[a-z]++ )*(?:class|interface|object) [^\n/]*) \}(?=\n)")
 _KOTLIN_ANNOTATION = re.compile(rb"\n[ \t]*+@[\w.:]++(?:\([^\n]*+(?<=\)))?(?=\n)")
 
 
@@ -68,7 +70,7 @@ def kotlin_skeleton(source: bytes) -> bytes:
             _blank(code, opening + 1, function.end() - 1)
     for annotation in _KOTLIN_ANNOTATION.finditer(bytes(code)):
         _blank(code, *annotation.span())
-    return bytes(code[1:])
+    return _KOTLIN_ONE_LINE_CLASS.sub(rb"\1\n}", bytes(code))[1:]
 
 
 def _blank(code: bytearray, start: int, end: int) -> None:

@@ -168,10 +168,12 @@ class SymbolReader:
             return [text]
         if definition.name.type == "operator_cast":
             text = text.partition("(")[0]
+        if self._language == "rust":  # `impl dyn a::B + Send` is about `B`.
+            return split_name(text.partition("+")[0])[-1:]
         parts = split_name(text)
         if self._language in ("javascript", "typescript"):
             return [part for part in parts[:-1] if part not in _PLUMBING] + parts[-1:]
-        return parts[-1:] if self._language == "rust" else parts
+        return parts
 
     def _kind(self, definition: _Definition, name: str, parent: Symbol | None, has_owner: bool) -> str:
         kind = definition.kind

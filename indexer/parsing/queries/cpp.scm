@@ -7,6 +7,7 @@
 (alias_declaration name: (_) @name) @type
 (concept_definition name: (_) @name) @interface
 (field_declaration declarator: [(function_declarator) (pointer_declarator) (reference_declarator)] @prototype) @declaration
+(field_declaration (storage_class_specifier) declarator: (field_identifier) @name default_value: (_)) @constant
 (field_declaration_list (declaration declarator: (_) @prototype) @declaration)
 (template_declaration (declaration declarator: (_) @declarator) @variable)
 (translation_unit (_ "class" name: (_) @name !body) @declaration)

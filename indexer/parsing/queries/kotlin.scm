@@ -15,6 +15,7 @@
 (secondary_constructor "constructor" @name) @method
 (source_file (property_declaration (variable_declaration . (identifier) @name)) @variable)
 (class_body (property_declaration (variable_declaration . (identifier) @name)) @variable)
+(enum_class_body (property_declaration (variable_declaration . (identifier) @name)) @variable)
 (enum_entry (identifier) @name) @constant
 
 (call_expression . (identifier) @call)

@@ -6,11 +6,12 @@
 ; The comma of `(x,)` is no mere trailing comma.
 (tuple "(" @string)
 ; Formatters add these parentheses when they wrap a line.
-(assignment [(parenthesized_expression) (tuple . (_) . (_))] @wrapped)
+(assignment [(parenthesized_expression) (tuple . (_) . (_)) (tuple_pattern . (_) . (_))] @wrapped)
 (return_statement [(parenthesized_expression) (tuple . (_) . (_))] @wrapped)
 (for_statement [(parenthesized_expression) (tuple_pattern . (_) . (_))] @wrapped)
 (for_statement left: (tuple_pattern . (identifier) . ")") @wrapped)
 (augmented_assignment (parenthesized_expression) @wrapped)
+(except_clause [(parenthesized_expression) @wrapped (as_pattern (parenthesized_expression) @wrapped)])
 (assert_statement (parenthesized_expression) @wrapped)
 (type (parenthesized_expression) @wrapped)
 (_ condition: (parenthesized_expression) @wrapped)
@@ -25,7 +26,7 @@
 (function_definition name: (identifier) @name) @function
 (type_alias_statement left: (type) @name) @type
 (assignment left: (identifier) @name) @variable
-(assignment left: (pattern_list (identifier) @name)) @variable
+(assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @variable
 
 (call function: (identifier) @call)
 (call function: (attribute attribute: (identifier) @member))

@@ -12,6 +12,7 @@
 (interface_body (method_signature name: (_) @name) @method)
 (abstract_method_signature name: (_) @name) @method
 (class_body (_ name: (_) @name value: [(arrow_function) (function_expression)] @value) @method)
+(internal_module body: (_ (lexical_declaration (variable_declarator name: (identifier) @name) @variable)))
 (ambient_declaration (lexical_declaration (variable_declarator name: (identifier) @name) @declaration))
 
 (extends_clause value: [(identifier) (member_expression)] @path)

@@ -66,6 +66,13 @@ def test_both_whole_branches_of_a_conditional_count():
         ("a.c", "#define A \\\n  DO_IT(1)\n\n#define B /* b */ \\\n  2\n", [("macro", "A"), ("macro", "B")]),
         ("a.cc", "TEST(cart, is_empty) {\n  check();\n}\n", [("method", "cart.is_empty")]),
         ("a.rs", "cfg_unix! {\n    pub fn fork() {}\n}\n", [("function", "fork")]),
+        ("a.rs", "impl dyn a::Any + Send {}\n", [("declaration", "Any")]),
+        ("a.cc", "struct S { static constexpr int N = 1; int field; };\n", [("class", "S"), ("constant", "S.N")]),
+        (
+            "a.kt",
+            "interface A { fun a() }\nclass B { fun b() {} }\n",
+            [("interface", "A"), ("method", "A.a"), ("class", "B"), ("method", "B.b")],
+        ),
         ("a.js", "export default function () {}\n", [("function", "default")]),
         ("a.js", "exports.run = function run() {};\n", [("function", "run")]),
         ("a.js", "describe('a', () => { const local = 1; });\n", []),
