@@ -3,6 +3,18 @@
 from moorings_core import schema
 from moorings_core.store.base import Layout
 
+TYPE = "metadata.type"
+TOPIC = "metadata.topic"
+TAGS = "metadata.tags"
+WORKSPACE = "metadata.workspace"
+UPDATED_AT = "metadata.updated_at"
+EXPIRES_AT = "metadata.expires_at"
+HAPPENED_AT = "state.happened_at"
+"""The order of a timeline: the event's time, or else when the memory was made."""
+KEYS = "state.keys"
+"""Lifecycle, scope, conversation, links and entities, as prefixed keywords. Each index slows a start."""
+ANCHOR_KEYS = "state.anchor_keys"
+
 MEMORY_LAYOUT = Layout(
     [schema.MEMORY_TERMS],
     {
@@ -12,5 +24,14 @@ MEMORY_LAYOUT = Layout(
         schema.RECORD_OF: "keyword",
         schema.EMBED_KEY: "keyword",
         "state.write": "keyword",
+        TYPE: "keyword",
+        TOPIC: "keyword",
+        TAGS: "keyword",
+        WORKSPACE: "keyword",
+        KEYS: "keyword",
+        ANCHOR_KEYS: "keyword",
+        UPDATED_AT: "datetime",
+        EXPIRES_AT: "datetime",
+        HAPPENED_AT: "datetime",
     },
 )

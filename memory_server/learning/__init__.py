@@ -1,0 +1,1 @@
+"""What use teaches about a memory: outcomes, recalls and decay."""

@@ -1,0 +1,36 @@
+"""Counting recalls without writing while a client waits."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
+from memory_server.model import Usage
+from memory_server.storage.repository import Repository, pages
+from moorings_core import clock
+from moorings_core.background import Activity
+from moorings_core.store.filters import HasId
+
+
+class Recalls:
+    def __init__(self, repository: Repository, activity: Activity) -> None:
+        self._repository = repository
+        self._activity = activity
+        self._lock = threading.Lock()
+        self._pending: Counter[str] = Counter()
+
+    def note(self, ids: Iterable[str]) -> None:
+        with self._lock:
+            self._pending.update(ids)
+
+    def save(self) -> None:
+        """Only the usage is set, so this can undo no edit. An edit at the same moment may cost a count."""
+        with self._lock:
+            pending, self._pending = self._pending, Counter()
+        now = clock.now()
+        for page in pages(pending):
+            by_total: dict[int, list[str]] = {}
+            for memory in self._repository.get(page):
+                by_total.setdefault(memory.usage.recalls + pending[memory.id], []).append(memory.id)
+            for total, ids in by_total.items():
+                self._activity.give_way()
+                self._repository.store.set_fields(HasId(ids), "state", {"usage": Usage(total, now)._asdict()})

@@ -1,0 +1,1 @@
+"""Keeping the memories in order: links, workspaces, review and curation."""

@@ -1,0 +1,80 @@
+"""Structured filters on metadata: `{"priority": {"gte": 0.7}, "or": [{"topic": "db"}, {"tags": {"in": ["sql"]}}]}`."""
+
+import re
+from typing import Any
+
+from memory_server.writing.checks import check_size, checked_time
+from moorings_core.errors import MooringsError
+from moorings_core.store.base import Payload
+from moorings_core.store.filters import AllOf, AnyOf, Between, Contains, Eq, Filter, IsEmpty, Not
+
+_RANGES = ("gt", "gte", "lt", "lte")
+_OPERATORS = ("eq", "ne", *_RANGES, "in", "contains")
+_PLAIN_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_TIMES = ("created_at", "updated_at", "expires_at", "event_at")
+
+
+def parse_conditions(given: Payload) -> Filter:
+    try:
+        check_size(given)
+    except MooringsError as error:
+        raise MooringsError(f"'filter' has the limits of metadata. {error}") from None
+    return _all(given)
+
+
+def _all(given: Any) -> Filter:
+    if not isinstance(given, dict):
+        raise MooringsError('\'filter\' takes objects such as {"priority": {"gte": 0.7}}, also within "and" and "or".')
+    return AllOf(*(_entry(name, value) for name, value in given.items()))
+
+
+def _entry(name: str, value: Any) -> Filter:
+    if group := {"and": AllOf, "or": AnyOf}.get(name.lower().removeprefix("$")):
+        if not isinstance(value, list):
+            raise MooringsError(f"'filter': {name!r} takes a list of conditions.")
+        return group(*map(_all, value))
+    if not isinstance(value, dict):
+        value = {"in" if isinstance(value, list) else "eq": value}
+    key = _key(name)
+    return AllOf(*(_test(key, operator.lower().removeprefix("$"), operand) for operator, operand in value.items()))
+
+
+def _key(name: str) -> str:
+    parts = name.removeprefix("metadata.").split(".")
+    if any(not part or '"' in part or "\\" in part for part in parts):
+        raise MooringsError(f"'filter': {name[:60]!r} is not a metadata key. Nested keys are joined by dots.")
+    if parts == ["repo"]:
+        raise MooringsError("'filter': choose the repo with the 'repo' argument.")
+    return ".".join(["metadata", *(part if _PLAIN_KEY.fullmatch(part) else f'"{part}"' for part in parts)])
+
+
+def _test(key: str, operator: str, operand: Any) -> Filter:
+    name = key.removeprefix("metadata.")
+    if operator in ("eq", "ne"):
+        return _equal(key, operand) if operator == "eq" else Not(_equal(key, operand))
+    if operator == "in":
+        return AnyOf(*(_equal(key, each) for each in (operand if isinstance(operand, list) else [operand])))
+    if operator == "contains":
+        # In the list of tags it means a whole tag, so that "db" does not find "mongodb".
+        return Contains(key, operand) if isinstance(operand, str) and name != "tags" else _equal(key, operand)
+    if operator in _RANGES:
+        return Between(key, **{operator: _bound(operand, f"'filter': {operator} on {name}, unless it is a number,")})
+    raise MooringsError(f"'filter': {operator[:60]!r} on {name} is no operator. They are: {', '.join(_OPERATORS)}.")
+
+
+def _bound(operand: Any, name: str) -> float | str:
+    if isinstance(operand, int | float) or re.fullmatch(r"-?\d{1,18}(\.\d+)?", str(operand)):
+        return float(operand)
+    return checked_time(operand, name)
+
+
+def _equal(key: str, value: Any) -> Filter:
+    if value is None:
+        return IsEmpty(key)
+    if key.removeprefix("metadata.") in _TIMES:
+        return Eq(key, checked_time(value, f"'filter': {key}"))
+    if isinstance(value, str | bool):
+        return Eq(key, value)
+    if isinstance(value, int | float):  # as a range, 1 also equals 1.0
+        return Between(key, gte=float(value), lte=float(value))
+    raise MooringsError(f"'filter': {key} can only be compared with text, a number, true, false or null.")

@@ -1,0 +1,134 @@
+"""Evidence that a memory answers a query, from its keywords and its meaning.
+
+Evidence adds up, and is on the same scale whatever else the store holds: 0 is none, 1 gives a score of a half.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from memory_server.recall.dates import named_dates
+from memory_server.storage.points import PRIVATE_FIELD
+from moorings_core import lexical, schema
+from moorings_core.embedding import Model
+from moorings_core.store.base import Dense, Query, Sparse, Store
+from moorings_core.store.filters import Filter, HasId
+
+Signals = dict[str, float]
+
+_KEYWORDS, _MEANING = 3.5, 7.5
+"""The evidence in a match of every keyword, and in each unit of cosine above that of unrelated texts."""
+_UNRELATED_COSINE = 0.135
+_ALONE = 1.2
+"""Where only one of the two signals can be had, it counts this many times."""
+_COVERAGE_POWER = 1.7
+"""Above 1, so that one word in common out of several is little evidence."""
+_FULLEST = 1.2
+"""A short memory that repeats the words has a BM25 score above that of a plain match, up to this."""
+_BASE_WEIGHT = 1.0
+"""Added to each term's inverse document frequency, which in a store of one memory is near 0 for all its words."""
+_LEAST_ABSENT_WEIGHT = 2.0
+"""A word that no memory has counts against a match as the rarest of the query does, and at least this much."""
+_MOST_TERMS = 48
+"""Each costs a lookup. No question has more; a pasted page is searched by its start."""
+CORRECTED = 0.7
+"""How much a word counts where it is a guess at what was meant."""
+
+
+@dataclass
+class Wording:
+    """One phrasing of a query, and what the store has answered for it."""
+
+    text: str
+    sparse: Sparse | None = None
+    """Weighted so that the store's score is the share of the query that a memory covers."""
+    dense: Dense | None = None
+    absent: Collection[str] = ()
+    coverage: dict[str, float] = field(default_factory=dict)
+    cosines: dict[str, float] = field(default_factory=dict)
+
+    def signals(self, memory_id: str) -> Signals:
+        keywords = _KEYWORDS * min(self.coverage.get(memory_id, 0.0), _FULLEST) ** _COVERAGE_POWER
+        if memory_id not in self.cosines:
+            return {"keywords": keywords * _ALONE}
+        meaning = _MEANING * max(0.0, self.cosines[memory_id] - _UNRELATED_COSINE)
+        return {"keywords": keywords, "meaning": meaning}
+
+
+class Evidence:
+    """Gathers candidates for the phrasings of one search."""
+
+    def __init__(self, store: Store, where: Filter, model: Model | None, *, keywords: bool, private: bool) -> None:
+        self.wordings: list[Wording] = []
+        self._store = store
+        self._where = where
+        self._model = model
+        self._keywords = keywords
+        self._fields = ("", PRIVATE_FIELD) if private else ("",)
+        self._idf: dict[int, float] = {}
+        self._measured: set[str] = set()
+
+    def add(self, text: str, depth: int, guessed: Collection[str] = ()) -> None:
+        """Search for one more phrasing, taking so many candidates from each signal."""
+        wording = Wording(text, dense=self._model.embed_query(text) if self._model else None)
+        if self._keywords:
+            self._weigh(wording, guessed)
+        self._ask([wording], self._where, depth)
+        self.wordings.append(wording)
+        self._measured.clear()
+
+    def measure(self, ids: Collection[str] = ()) -> dict[str, Signals]:
+        """Every signal of every candidate and of these memories too, each by the phrasing that suits it best."""
+        every = {each for wording in self.wordings for each in (*wording.coverage, *wording.cosines)} | set(ids)
+        if new := every - self._measured:
+            self._ask(self.wordings, HasId(new), len(new))
+            self._measured |= new
+        return {
+            each: max((wording.signals(each) for wording in self.wordings), key=lambda found: sum(found.values()))
+            for each in every
+        }
+
+    def _ask(self, wordings: Sequence[Wording], where: Filter, limit: int) -> None:
+        asked: list[tuple[Query, dict[str, float]]] = []
+        for wording in wordings:
+            if wording.sparse:
+                asked.append((Query(schema.MEMORY_TERMS, wording.sparse, where, limit), wording.coverage))
+            if self._model and wording.dense:
+                asked.append((Query(self._model.vector, wording.dense, where, limit), wording.cosines))
+        answers = self._store.search([query for query, _ in asked]) if asked else []
+        for (_, scores), hits in zip(asked, answers, strict=True):
+            scores.update((hit.id, hit.score) for hit in hits)
+
+    def _weigh(self, wording: Wording, guessed: Collection[str]) -> None:
+        words = list(dict.fromkeys(lexical.terms(wording.text)))[:_MOST_TERMS]
+        ids = {word: [lexical.term_id(prefix + word) for prefix in self._fields] for word in words}
+        dates = {term: [lexical.term_id(term)] for term in named_dates(wording.text)[:_MOST_TERMS]}
+        self._look_up([each for group in (ids | dates).values() for each in group])
+        rarity = {term: max(self._idf[each] for each in group) for term, group in (ids | dates).items()}
+        weights = {term: idf + _BASE_WEIGHT for term, idf in rarity.items() if idf}
+        wording.absent = [word for word in words if word not in weights]
+        if weights:
+            total = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
+            values = {
+                each: weight / total / self._idf[each] * (CORRECTED if term in guessed else 1)
+                for term, weight in weights.items()
+                for each in (ids | dates)[term]
+                if self._idf[each]
+            }
+            wording.sparse = Sparse(list(values), list(values.values()))
+
+    def _look_up(self, term_ids: Sequence[int]) -> None:
+        """The store keeps its statistics to itself, but a term's best score over its stored weight gives them away."""
+        new = [each for each in dict.fromkeys(term_ids) if each not in self._idf]
+        queries = [Query(schema.MEMORY_TERMS, Sparse([each], [1.0]), self._where, 1) for each in new]
+        best = {
+            each: hits[0] for each, hits in zip(new, self._store.search(queries) if new else [], strict=True) if hits
+        }
+        ids = list({hit.id for hit in best.values()})
+        points = self._store.get(ids, fields=False, vectors=[schema.MEMORY_TERMS]) if ids else []
+        stored = {
+            point.id: dict(zip(*vector, strict=True))
+            for point in points
+            if isinstance(vector := point.vectors.get(schema.MEMORY_TERMS), Sparse)
+        }
+        self._idf |= dict.fromkeys(new, 0.0)
+        self._idf |= {each: hit.score / stored.get(hit.id, {}).get(each, 1.0) for each, hit in best.items()}

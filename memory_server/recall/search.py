@@ -1,0 +1,211 @@
+"""A search, top to bottom: a memory's odds are the sum of its evidence times the product of its factors."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from memory_server.extensions import Anchoring
+from memory_server.learning.decay import ActiveHours, confidence
+from memory_server.model import Memory
+from memory_server.organising.links import Graph
+from memory_server.recall.evidence import Evidence, Signals
+from memory_server.recall.identities import Identities
+from memory_server.recall.selection import Selection, to_filter, unexpired
+from memory_server.recall.spelling import corrections
+from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
+from memory_server.storage.repository import Repository
+from moorings_core import clock, lexical
+from moorings_core.embedding import Model
+from moorings_core.engine import Engine
+from moorings_core.errors import UnavailableError
+from moorings_core.memory_schema import KEYS
+from moorings_core.repos.scope import Scope
+from moorings_core.store.filters import AllOf, Filter, In
+
+Mode = Literal["hybrid", "keyword", "semantic"]
+Intent = Literal["focus", "explore", "recent"]
+MIN_SCORE = 0.1
+"""Below this, a memory has nothing to do with the query."""
+
+_SPARE = 20
+"""Candidates beyond the limit, which their priority, outcomes or freshness may yet lift into it."""
+_MODEL_WAIT_SECONDS = 20
+_CONVINCING = 3.0
+"""With this much evidence for some memory, the query is taken to be spelled as meant."""
+_PRIORITY_RANGE, _CONFIDENCE_RANGE = 2.0, 6.0
+"""The ratio of the factor at 1 to the factor at 0. What happened in use outweighs what the writer expected."""
+_DECAYED = 0.75
+"""The factor of a memory that has decayed wholly: it ranks lower, and is still found."""
+_WELL_LINKED, _LINKS_FOR_HALF, _LINKERS_READ = 0.1, 2.0, 100
+"""The most that links add, the weight of links that adds half of that, and how many incoming ones are counted."""
+_RECENT_BOOST, _RECENT_HALF_LIFE_DAYS, _NOT_RECENT = 1.5, 7.0, 0.5
+_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.15, 2: 0.1}
+"""By its place, the share of a neighbouring message's evidence that a message gets. An answer follows its question."""
+_LINKED_SHARE, _LINK_SEEDS = 0.6, 5
+"""When exploring, the share of its evidence that each of the best few passes along a link of full weight."""
+_SAMENESS_PENALTY = 0.7
+
+
+@dataclass(frozen=True)
+class Search:
+    queries: Sequence[str]
+    selection: Selection = field(default_factory=Selection)
+    limit: int = 10
+    mode: Mode = "hybrid"
+    intent: Intent = "focus"
+    min_score: float = MIN_SCORE
+    include_private: bool = False
+
+
+class Match(NamedTuple):
+    memory: Memory
+    evidence: Signals
+    factors: Signals
+
+    @property
+    def score(self) -> float:
+        odds = sum(self.evidence.values()) * math.prod(self.factors.values())
+        return odds / (1 + odds)
+
+
+class Found(NamedTuple):
+    matches: Sequence[Match] = ()
+    suggestion: str | None = None
+    warnings: Sequence[str] = ()
+
+
+@dataclass
+class Finder:
+    engine: Engine
+    repository: Repository
+    graph: Graph
+    identities: Identities
+    hours: ActiveHours
+    anchoring: Callable[[], Anchoring]
+
+    def find(self, scope: Scope, search: Search) -> Found:
+        where = AllOf(to_filter(scope, search.selection, self.anchoring(), self.identities), unexpired())
+        if not self.repository.store.scroll(where, 1, fields=False)[0]:
+            return Found()
+        model, warnings = self._model(search)
+        keywords = search.mode != "semantic"
+        evidence = Evidence(self.repository.store, where, model, keywords=keywords, private=search.include_private)
+        depth = search.limit + _SPARE
+        for query in dict.fromkeys([*search.queries, *self.identities.rewordings(search.queries[0])]):
+            evidence.add(query, depth)
+        signals = evidence.measure()
+        if suggestion := self._respell(evidence, signals, where, depth):
+            signals = evidence.measure()
+        memories = self.repository.get(_best(signals)[:depth])
+        if any(map(is_message, memories)):
+            memories, signals = self._with_neighbours(memories, evidence, where)
+        if search.intent == "explore":
+            memories = self._with_linked(memories, signals, where)
+        matches = [each for each in self._weigh(scope, memories, signals, search) if each.score >= search.min_score]
+        matches.sort(key=lambda each: (each.score, each.memory.updated_at), reverse=True)
+        chosen = _diverse(matches, search.limit) if search.intent == "explore" else matches[: search.limit]
+        return Found(chosen, suggestion, warnings)
+
+    def _model(self, search: Search) -> tuple[Model | None, list[str]]:
+        if search.mode == "keyword":
+            return None, []
+        embedder, needed = self.engine.embedder, search.mode == "semantic"
+        model = embedder.model(_MODEL_WAIT_SECONDS if needed else 0)
+        if model is None:
+            if needed:
+                reason = embedder.error or "It is still loading."
+                raise UnavailableError(f"A semantic search needs the embedding model. {reason} Use mode 'hybrid'.")
+            return None, [embedder.absence()]
+        try:
+            model.embed_query(search.queries[0])
+        except UnavailableError as error:
+            if needed:
+                raise
+            return None, [f"Searched by keywords only. {error}"]
+        return model, []
+
+    def _respell(self, evidence: Evidence, signals: dict[str, Signals], where: Filter, depth: int) -> str | None:
+        typed = evidence.wordings[0]
+        if not typed.absent or any(found["keywords"] >= _CONVINCING for found in signals.values()):
+            return None
+        guesses = corrections(self.repository, where, typed.text, typed.absent, _best(signals))
+        if not guesses:
+            return None
+        meant = re.sub(r"\w+", lambda word: guesses.get(word[0], word[0]), typed.text)
+        evidence.add(meant, depth, lexical.terms(" ".join(guesses.values())))
+        return meant
+
+    def _with_neighbours(
+        self, memories: list[Memory], evidence: Evidence, where: Filter
+    ) -> tuple[list[Memory], dict[str, Signals]]:
+        """A message often makes sense only with those around it: "Yes, last May" shares no word with any query."""
+        turns = {turn_key(each): each for each in memories if is_message(each)}
+        around = {turn_key(each, offset) for each in turns.values() for offset in _NEIGHBOUR_SHARES} - turns.keys()
+        others = list(self.repository.scan(AllOf(In(KEYS, around), where)))
+        turns |= {turn_key(each): each for each in others}
+        signals = evidence.measure([each.id for each in others])
+        own = {key: sum(signals[each.id].values()) for key, each in turns.items()}
+        for each in turns.values():
+            shared = sum(share * own.get(turn_key(each, offset), 0) for offset, share in _NEIGHBOUR_SHARES.items())
+            signals[each.id]["neighbours"] = shared
+        return [*memories, *others], signals
+
+    def _with_linked(self, memories: list[Memory], signals: dict[str, Signals], where: Filter) -> list[Memory]:
+        known = {memory.id: memory for memory in memories}
+        for seed in memories[:_LINK_SEEDS]:
+            own = sum(value for name, value in signals[seed.id].items() if name != "linked")
+            for step in self.graph.walk([seed], 1, where):
+                found = signals.setdefault(step.memory.id, {})
+                lift = _LINKED_SHARE * step.edge.weight * own - sum(found.values())
+                if lift > 0:
+                    found["linked"] = found.get("linked", 0) + lift
+                    known[step.memory.id] = step.memory
+        return list(known.values())
+
+    def _weigh(self, scope: Scope, memories: list[Memory], signals: dict[str, Signals], search: Search) -> list[Match]:
+        anchored = [memory for memory in memories if memory.anchors]
+        by_anchors = self.anchoring().rank_factors(scope, anchored) if anchored else {}
+        linked: dict[str, float] = {each.id: sum(link.weight for link in each.live_links) for each in memories}
+        for edge in self.graph.incoming(linked, _LINKERS_READ):
+            linked[edge.target] += edge.weight
+        matches = []
+        for memory in memories:
+            factors = {
+                "priority": _PRIORITY_RANGE ** (memory.metadata["priority"] - 0.5),
+                "confidence": _CONFIDENCE_RANGE ** (confidence(memory) - 0.5),
+                "freshness": _DECAYED + (1 - _DECAYED) * self.hours.strength(memory),
+                "links": 1 + _WELL_LINKED * linked[memory.id] / (linked[memory.id] + _LINKS_FOR_HALF),
+                "anchors": by_anchors.get(memory.id, 1.0),
+            }
+            if search.intent == "recent":
+                factors["recency"] = _recency(memory)
+            matches.append(Match(memory, signals[memory.id], factors))
+        return matches
+
+
+def _best(signals: dict[str, Signals]) -> list[str]:
+    return sorted(signals, key=lambda each: (-sum(signals[each].values()), each))
+
+
+def _recency(memory: Memory) -> float:
+    moment = happened_at(memory) if "event_at" in memory.metadata else memory.updated_at
+    days = max(0.0, (clock.utc_now() - datetime.fromisoformat(moment)).total_seconds() / 86_400)
+    return _NOT_RECENT + (_RECENT_BOOST - _NOT_RECENT) / (1 + days / _RECENT_HALF_LIFE_DAYS)
+
+
+def _diverse(matches: list[Match], limit: int) -> list[Match]:
+    """Take the best in turn, marking down each of the rest by the terms that it shares with one already taken."""
+    terms = {each.memory.id: set(lexical.terms(embedded_text(each.memory))) for each in matches}
+    overlap = dict.fromkeys(terms, 0.0)
+    chosen: list[Match] = []
+    while matches and len(chosen) < limit:
+        best = max(matches, key=lambda each: each.score * (1 - _SAMENESS_PENALTY * overlap[each.memory.id]))
+        chosen.append(best)
+        matches = [each for each in matches if each is not best]
+        taken = terms[best.memory.id]
+        for key, own in terms.items():
+            overlap[key] = max(overlap[key], len(own & taken) / (min(len(own), len(taken)) or 1))
+    return chosen

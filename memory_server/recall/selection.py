@@ -1,0 +1,100 @@
+"""Which memories a search or a list covers, as a filter for the store."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from memory_server.extensions import Anchoring, AnchorStatus
+from memory_server.model import TRANSCRIPT, Lifecycle
+from memory_server.recall.conditions import parse_conditions
+from memory_server.recall.identities import Identities
+from memory_server.storage.points import entity_key, metadata_key, shelf_key
+from memory_server.writing.checks import checked_time, checked_workspace
+from moorings_core import clock, schema
+from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TAGS, TOPIC, TYPE, UPDATED_AT, WORKSPACE
+from moorings_core.repos.scope import Scope
+from moorings_core.store.base import Payload
+from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
+
+_AGO = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_SHELVES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """By default, the live memories that are not transcripts."""
+
+    topic: str | None = None
+    tags: Sequence[str] = ()
+    types: Sequence[str] = ()
+    workspaces: Sequence[str] = ()
+    scope: str | None = None
+    scope_id: str | None = None
+    session_id: str | None = None
+    entity: str | None = None
+    conditions: Payload | None = None
+    since: str | None = None
+    until: str | None = None
+    lifecycle: Lifecycle | Literal["any"] = "active"
+    path: str | None = None
+    symbol: str | None = None
+    anchor_status: AnchorStatus | None = None
+
+    @property
+    def with_transcripts(self) -> bool:
+        return TRANSCRIPT in map(str.lower, self.types) or bool(self.session_id)
+
+    @property
+    def of_events(self) -> bool:
+        """Then `since` and `until` mean when it happened, and not when it was written."""
+        return bool(self.session_id or self.types) and {kind.lower() for kind in self.types} <= {TRANSCRIPT, "episodic"}
+
+
+def on_shelves(scope: Scope, *shelves: str) -> Filter:
+    repos: list[str | None] = [*scope.repo.ids, schema.EVERY_REPO] if scope.repo else [None]
+    return In(KEYS, [shelf_key(shelf, repo) for shelf in shelves for repo in repos])
+
+
+def unexpired() -> Filter:
+    return Not(Between(EXPIRES_AT, lte=clock.now()))
+
+
+def live(scope: Scope) -> Filter:
+    """What a search covers by default."""
+    return AllOf(on_shelves(scope, "active"), unexpired())
+
+
+def to_filter(
+    scope: Scope, selection: Selection, anchoring: Anchoring, identities: Identities, *, by_event: bool = False
+) -> Filter:
+    """Expiry is left to the caller: a list of the archive shows what has expired, and a search never does."""
+    chosen, types = selection, [kind.lower() for kind in selection.types]
+    shelves: Sequence[str] = _SHELVES if chosen.lifecycle == "any" else [chosen.lifecycle]
+    if chosen.lifecycle == "active" and chosen.with_transcripts:
+        shelves = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
+    keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id}
+    anchored = chosen.path or chosen.symbol or chosen.anchor_status
+    time = HAPPENED_AT if by_event or chosen.of_events else UPDATED_AT
+    return AllOf(
+        on_shelves(scope, *shelves),
+        Not(Eq(TYPE, TRANSCRIPT)) if chosen.lifecycle != "active" and not chosen.with_transcripts else None,
+        In(TYPE, types) if types else None,
+        Eq(TOPIC, chosen.topic) if chosen.topic else None,
+        *(Eq(TAGS, tag) for tag in chosen.tags),
+        In(WORKSPACE, list(map(checked_workspace, chosen.workspaces))) if set(chosen.workspaces) - {"*"} else None,
+        *(Eq(KEYS, metadata_key(name, value)) for name, value in keyed.items() if value),
+        In(KEYS, list(map(entity_key, identities.names_of(chosen.entity)))) if chosen.entity else None,
+        parse_conditions(chosen.conditions) if chosen.conditions else None,
+        Between(time, gte=_moment(chosen.since, "since")) if chosen.since else None,
+        Between(time, lt=_moment(chosen.until, "until")) if chosen.until else None,
+        anchoring.where(scope, chosen.path, chosen.symbol, chosen.anchor_status) if anchored else None,
+    )
+
+
+def _moment(text: str, name: str) -> str:
+    if ago := _AGO.fullmatch(text.strip()):
+        return clock.iso(clock.utc_now() - timedelta(**{_UNITS[ago[2].lower()]: int(ago[1])}))
+    return checked_time(text, f"'{name}', unless it is an age such as 1h, 24h, 7d or 30d,")

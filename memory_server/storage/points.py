@@ -1,0 +1,109 @@
+"""A memory as a point: its terms, the text behind its dense vector, and the keys that filters use."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from memory_server.model import PRIVATE_MARK, TRANSCRIPT, Memory
+from memory_server.recall.dates import date_terms
+from memory_server.recall.entities import entities
+from moorings_core import clock, lexical, schema
+from moorings_core.store.base import Point, Sparse, Vectors
+from moorings_core.vector_filling import embed_key
+
+PRIVATE_FIELD = "private:"
+"""Keeps the terms of private text where only a search that asks for them looks."""
+_AVERAGE_TERMS = 20
+"""A memory of a sentence or two."""
+_LONGEST_PENALTY = 3
+"""BM25 treats no memory as more than this many times the average, or a word in a runbook would count for nothing."""
+_SEARCHED_METADATA = ("topic", "trigger", "title")
+
+
+def shelf_key(shelf: str, repo: str | None = None) -> str:
+    """A shelf is a lifecycle, or TRANSCRIPT for active messages. With the repo in it, a search needs one condition."""
+    return f"shelf:{shelf}:{repo}" if repo else f"shelf:{shelf}"
+
+
+def link_key(target: str) -> str:
+    return f"link:{target}"
+
+
+def entity_key(name: str) -> str:
+    return f"entity:{name.casefold()}"
+
+
+def metadata_key(name: str, value: object) -> str:
+    return f"{name}:{value}"
+
+
+def turn_key(memory: Memory, offset: int = 0) -> str:
+    """Names a message, or its neighbour, by its place in its conversation."""
+    return f"turn:{memory.workspace}:{memory.metadata['session_id']}:{memory.metadata['position'] + offset}"
+
+
+def is_message(memory: Memory) -> bool:
+    metadata = memory.metadata
+    return memory.type == TRANSCRIPT and "session_id" in metadata and isinstance(metadata.get("position"), int)
+
+
+HAS_LINKS = "has:links"
+KEYED_METADATA = ("scope", "scope_id", "session_id")
+
+
+def embedded_text(memory: Memory) -> str:
+    text = memory.information.replace(PRIVATE_MARK, " ") if memory.private else memory.information
+    lead = memory.metadata.get("role" if memory.type == TRANSCRIPT else "trigger")
+    return f"{lead}: {text}" if lead else text
+
+
+def searched_text(memory: Memory) -> str:
+    """Everything public that keywords can match."""
+    labels = [str(memory.metadata[key]) for key in _SEARCHED_METADATA if key in memory.metadata]
+    return " ".join([embedded_text(memory), *labels, *memory.metadata.get("tags", ())])
+
+
+def to_point(memory: Memory, dense: Vectors | None = None) -> Point:
+    payload = memory.payload()
+    payload["state"] |= {
+        "keys": _keys(memory),
+        "happened_at": happened_at(memory),
+        "embed_key": embed_key(embedded_text(memory)),
+    }
+    return Point(memory.id, payload, {**(dense or {}), schema.MEMORY_TERMS: _terms(memory)})
+
+
+def from_point(point: Point) -> Memory:
+    return Memory.from_payload(point.id, point.payload)
+
+
+def happened_at(memory: Memory) -> str:
+    moment: str = memory.metadata.get("event_at") or memory.metadata["created_at"]
+    if is_message(memory):  # messages with one timestamp keep their order
+        return clock.iso(datetime.fromisoformat(moment) + timedelta(microseconds=memory.metadata["position"]))
+    return moment
+
+
+def _terms(memory: Memory) -> Sparse:
+    public = _vector(lexical.count_terms(searched_text(memory)))
+    weights = dict(zip(*public, strict=True))
+    if memory.private:
+        weights.update(zip(*_vector(lexical.count_terms(" ".join(memory.private), PRIVATE_FIELD)), strict=True))
+    if "event_at" in memory.metadata:
+        weights.update((lexical.term_id(term), 1.0) for term in date_terms(memory.metadata["event_at"]))
+    return Sparse(list(weights), list(weights.values()))
+
+
+def _vector(counts: Counter[int]) -> Sparse:
+    return lexical.bm25(counts, max(_AVERAGE_TERMS, counts.total() / _LONGEST_PENALTY))
+
+
+def _keys(memory: Memory) -> list[str]:
+    shelf = TRANSCRIPT if memory.type == TRANSCRIPT and memory.lifecycle == "active" else memory.lifecycle
+    keys = [shelf_key(shelf), shelf_key(shelf, memory.repo)]
+    keys += [metadata_key(name, memory.metadata[name]) for name in KEYED_METADATA if name in memory.metadata]
+    keys += map(entity_key, entities(memory.information))
+    if links := memory.live_links:
+        keys += [HAS_LINKS, *(link_key(link.to) for link in links)]
+    if is_message(memory):
+        keys.append(turn_key(memory))
+    return list(dict.fromkeys(keys))

@@ -1,0 +1,303 @@
+"""The one path by which memories change. Whatever a method wrote is on disk when it returns."""
+
+import re
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from memory_server.model import TOMBSTONE, VERSION, Memory, Usage
+from memory_server.storage.merging import compare, merged, merged_record
+from memory_server.storage.points import embedded_text, from_point, to_point
+from moorings_core import clock, schema
+from moorings_core.engine import Engine
+from moorings_core.errors import MooringsError
+from moorings_core.records import record_id, record_point, record_value
+from moorings_core.store.atomic import modify
+from moorings_core.store.base import Payload, Point, Vectors, scan
+from moorings_core.store.filters import AllOf, AnyOf, Eq, Filter, HasId, In
+
+_PAGE = 256
+"""Bounds the memory that a bulk write takes, and how long it keeps a search waiting."""
+_SHORT_ID = re.compile(r"[0-9a-f]{8}")
+T = TypeVar("T")
+
+
+class Change(NamedTuple):
+    """What a write touched. Usage counts are not reported."""
+
+    written: Sequence[str] = ()
+    deleted: Sequence[str] = ()
+    records: Sequence[tuple[str, str]] = ()
+    """The type and key of each policy or identity, and of each record that was merged in."""
+
+
+class StoredRecord(NamedTuple):
+    type: str
+    key: str
+    value: Payload
+    of: str | None = None
+
+
+class Merged(NamedTuple):
+    """Ids, by what became of the incoming copy."""
+
+    created: list[str]
+    updated: list[str]
+    unchanged: list[str]
+    deleted: list[str]
+    """Left out, because they have a tombstone here."""
+
+
+def pages(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while page := list(islice(remaining, _PAGE)):
+        yield page
+
+
+def version_record(memory: Memory) -> StoredRecord:
+    value = replace(memory, links=(), outcomes={}, usage=Usage()).payload() | {"id": memory.id}
+    return StoredRecord(VERSION, f"{memory.id}:{memory.revision_id}", value, memory.id)
+
+
+class Repository:
+    def __init__(self, engine: Engine) -> None:
+        self.listeners: list[Callable[[Change], None]] = []
+        """Called in the writer's thread, after the flush. They should only take note, and wake a job."""
+        self.store = engine.collection.memories
+        self.origin = engine.registry.machine
+        self._records = engine.collection.records
+        self._local = threading.local()
+
+    def get(self, ids: Sequence[str]) -> list[Memory]:
+        """Those that exist, in the order asked for. The ids must be well formed."""
+        points = self.store.get(ids) if ids else []
+        return [from_point(point) for point in points if point.payload["metadata"]["kind"] == "memory"]
+
+    def require(self, given: str) -> Memory:
+        """By an id as a client spells it."""
+        if found := self.get([self.full_id(given)]):
+            return found[0]
+        raise _unknown(given)
+
+    def full_id(self, given: str) -> str:
+        """An id in its usual spelling. Its first eight digits will do, if only one memory has them."""
+        text = given.strip().lower()
+        if _SHORT_ID.fullmatch(text):
+            first = str(uuid.UUID(text.ljust(32, "0")))
+            points, _ = self.store.scroll(schema.IS_MEMORY, 2, start=first, fields=False)
+            matches = [point.id for point in points if point.id.startswith(text)]
+            if len(matches) > 1:
+                raise MooringsError(f"Several ids start with {text}. Give the whole id.")
+            return matches[0] if matches else first
+        try:
+            return str(uuid.UUID(text))
+        except ValueError:
+            raise _unknown(given) from None
+
+    def scan(self, where: Filter | None = None) -> Iterator[Memory]:
+        """In order of id, whatever their lifecycle."""
+        return map(from_point, scan(self.store, AllOf(schema.IS_MEMORY, where)))
+
+    def count(self, where: Filter | None = None) -> int:
+        return self.store.count(AllOf(schema.IS_MEMORY, where))
+
+    def versions(self, memory: Memory) -> list[Memory]:
+        """Its earlier revisions, and those that lost to a concurrent one, newest first."""
+        found = [Memory.from_payload(memory.id, value) for value in self._records.all(VERSION, of=memory.id)]
+        others = [each for each in found if each.revision_id != memory.revision_id]
+        return sorted(others, key=lambda each: (each.revision, each.revision_id), reverse=True)
+
+    def buried(self, ids: Sequence[str]) -> set[str]:
+        """Those that have a tombstone."""
+        stones = self.store.get([record_id(TOMBSTONE, each) for each in ids]) if ids else []
+        return {record_value(stone)["id"] for stone in stones}
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """The writes within share one flush, at its end. It is no transaction."""
+        if getattr(self._local, "changes", None) is not None:
+            yield
+            return
+        changes: list[Change] = []
+        self._local.changes = changes
+        try:
+            yield
+        finally:
+            self._local.changes = None
+            if changes:
+                self.store.flush()
+            for change in changes:
+                for listener in self.listeners:
+                    listener(change)
+
+    def create(self, memory: Memory, dense: Vectors | None = None) -> bool:
+        """False, with nothing written, if another writer was first to use the id."""
+        point = to_point(memory, dense)
+        stored = modify(self.store, memory.id, lambda current: None if current else point)
+        self._wrote(Change(written=[memory.id]))
+        return stored is not None and stored.payload["state"]["revision_id"] == memory.revision_id
+
+    def update(self, memory_id: str, change: Callable[[Memory], Memory], dense: Vectors | None = None) -> Memory:
+        """Apply `change`, which runs again if another writer came between.
+
+        If it alters the text, metadata, anchors or lifecycle, that is a new revision and the old one is kept.
+        `dense` is the vector of a new text; without it, one is filled in later.
+        """
+
+        def revise(current: Memory) -> Memory:
+            wanted = change(current)
+            return wanted if wanted.same_content(current) else wanted.following(current, self.origin)
+
+        if stored := self._modify(memory_id, revise, dense):
+            return stored
+        raise _unknown(memory_id)
+
+    def update_each(self, ids: Iterable[str], change: Callable[[Memory], Memory]) -> list[Memory]:
+        """As `update`, passing over those that are gone."""
+        updated = []
+        with self.batch():
+            for memory_id in ids:
+                try:
+                    updated.append(self.update(memory_id, change))
+                except UnknownMemoryError:
+                    continue
+        return updated
+
+    def put(self, memories: Iterable[Memory], dense: Mapping[str, Vectors] | None = None) -> None:
+        """Write whole memories as they are, over whatever has their ids, and lift their tombstones."""
+        with self.batch():
+            for page in pages(memories):
+                ids = [memory.id for memory in page]
+                self.store.upsert([to_point(memory, (dense or {}).get(memory.id)) for memory in page])
+                if buried := self.buried(ids):
+                    self.store.delete(HasId([record_id(TOMBSTONE, each) for each in buried]))
+                self._wrote(Change(written=ids))
+
+    def merge(self, memories: Iterable[Memory], *, keep_private: bool = False) -> Merged:
+        """Take in copies from elsewhere. No newer edit is overwritten, nothing deleted is revived, and of two
+        concurrent edits the loser goes to the history. With `keep_private`, the copies come without private text."""
+        report = Merged([], [], [], [])
+        with self.batch():
+            for page in pages(memories):
+                ids = [memory.id for memory in page]
+                buried, known = self.buried(ids), {memory.id: memory for memory in self.get(ids)}
+                new = {each.id: each for each in page if each.id not in buried and each.id not in known}
+                if new:
+                    self.store.insert([to_point(memory) for memory in new.values()])
+                    self._wrote(Change(written=list(new)))
+                    known |= {memory.id: memory for memory in self.get(list(new))}
+                for memory in page:
+                    changed = memory.id in known and self._take(known[memory.id], memory, keep_private)
+                    if memory.id not in known:
+                        report.deleted.append(memory.id)
+                    elif memory.id in new:
+                        report.created.append(memory.id)
+                    else:
+                        (report.updated if changed else report.unchanged).append(memory.id)
+        return report
+
+    def delete(self, ids: Iterable[str], *, tombstones: bool = True) -> list[str]:
+        """Remove memories and their history for good. Returns those that existed."""
+        deleted: list[str] = []
+        with self.batch():
+            for page in pages(ids):
+                if found := self.get(page):
+                    if tombstones:
+                        self.store.insert([self._tombstone(memory) for memory in found])
+                    deleted += self._remove([memory.id for memory in found])
+        return deleted
+
+    def modify_record(self, record_type: str, key: str, change: Callable[[Payload | None], Payload | None]) -> None:
+        self._records.modify(record_type, key, change)
+        self._wrote(Change(records=[(record_type, key)]))
+
+    def merge_records(self, records: Iterable[StoredRecord]) -> None:
+        """Take in records from elsewhere. A tombstone deletes its memory, and a deleted memory gains no history."""
+        with self.batch():
+            for page in pages(records):
+                buried = self.buried([each.of for each in page if each.of])
+                fixed = [each for each in page if each.of and each.of not in buried]
+                if fixed:
+                    self.store.insert([record_point(each.type, each.key, each.value, of=each.of) for each in fixed])
+                    self._wrote(Change(records=[(each.type, each.key) for each in fixed]))
+                if doomed := [each.of for each in page if each.of and each.type == TOMBSTONE]:
+                    self._remove(doomed)
+                for record in page:
+                    if not record.of:
+                        self._take_record(record)
+
+    def _take_record(self, record: StoredRecord) -> None:
+        def join(local: Payload | None) -> Payload | None:
+            value = merged_record(record.type, local, record.value) if local else record.value
+            return None if value == local else value
+
+        if join(self._records.get(record.type, record.key)):
+            self.modify_record(record.type, record.key, join)
+
+    def _take(self, local: Memory, incoming: Memory, keep_private: bool) -> bool:
+        def join(current: Memory) -> Memory:
+            joined = merged(current, incoming)
+            if joined.revision_id != incoming.revision_id and compare(current, incoming) == "concurrent":
+                self._keep(incoming)
+                self._wrote(Change(records=[version_record(incoming)[:2]]))
+            return replace(joined, private=current.private) if keep_private else joined
+
+        if join(local).payload() == local.payload():
+            return False
+        return self._modify(local.id, join) is not None
+
+    def _modify(
+        self, memory_id: str, change: Callable[[Memory], Memory], dense: Vectors | None = None
+    ) -> Memory | None:
+        touched = False
+
+        def change_point(point: Point | None) -> Point | None:
+            nonlocal touched
+            if point is None or point.payload["metadata"]["kind"] != "memory":
+                return None
+            current = from_point(point)
+            wanted = change(current)
+            if wanted.payload() == current.payload():
+                return None
+            touched = True
+            if wanted.revision_id != current.revision_id:
+                self._keep(current)  # first, so that a crash in between loses neither
+            return to_point(wanted, point.vectors if embedded_text(wanted) == embedded_text(current) else dense)
+
+        stored = modify(self.store, memory_id, change_point, vectors=list(self.store.dense_vectors()))
+        if touched and stored is None:  # deleted meanwhile: the version just kept must go too
+            self._remove([memory_id])
+        elif touched:
+            self._wrote(Change(written=[memory_id]))
+        return from_point(stored) if stored and stored.payload["metadata"]["kind"] == "memory" else None
+
+    def _keep(self, memory: Memory) -> None:
+        record = version_record(memory)
+        self.store.insert([record_point(record.type, record.key, record.value, of=record.of)])
+
+    def _tombstone(self, memory: Memory) -> Point:
+        value = {"id": memory.id, "repo": memory.repo, "workspace": memory.workspace, "type": memory.type}
+        about = {"revision": memory.revision, "origin": self.origin, "deleted_at": clock.now()}
+        return record_point(TOMBSTONE, memory.id, value | about, of=memory.id)
+
+    def _remove(self, ids: list[str]) -> list[str]:
+        history = AllOf(In(schema.RECORD_OF, ids), Eq(schema.RECORD_TYPE, VERSION))
+        self.store.delete(AnyOf(AllOf(HasId(ids), schema.IS_MEMORY), history))
+        self._wrote(Change(deleted=ids))
+        return ids
+
+    def _wrote(self, change: Change) -> None:
+        with self.batch():
+            self._local.changes.append(change)
+
+
+class UnknownMemoryError(MooringsError):
+    """No memory has the id."""
+
+
+def _unknown(given: str) -> UnknownMemoryError:
+    return UnknownMemoryError(f"No memory has the id {given[:60]!r}. memory_find and memory_list give ids.")

@@ -1,0 +1,1 @@
+"""The MCP tools: each validates, calls `Memories`, and shapes the reply."""

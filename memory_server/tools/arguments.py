@@ -1,0 +1,95 @@
+"""Arguments that several tools share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from memory_server.extensions import AnchorRequest, AnchorStatus
+from memory_server.memories import Memories
+from memory_server.recall.selection import Selection
+from moorings_core import limits
+from moorings_core.serving.arguments import Arguments
+
+_CENTURY_SECONDS = 100 * 365 * 86_400
+
+Name = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
+Names = Annotated[list[Name], Field(max_length=limits.RESULTS)]
+Ids = Annotated[list[Name], Field(min_length=1, max_length=limits.BATCH)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(gt=0, lt=_CENTURY_SECONDS)]
+Budget = Annotated[int, Field(ge=50, le=100_000)]
+
+
+class Tools:
+    """A group of tools."""
+
+    def __init__(self, memories: Memories) -> None:
+        self.memories = memories
+
+
+class RepoArguments(Arguments):
+    repo: Name | None = Field(None, description='Default: yours. "*": all.')
+
+
+class AnchorArguments(Arguments):
+    path: Name | None = None
+    symbol: Name | None = None
+    line: Annotated[int, Field(gt=0)] | None = None
+
+    def request(self) -> AnchorRequest:
+        return AnchorRequest(self.path, self.symbol, self.line)
+
+
+def spelled_anchors(given: dict[str, Any]) -> dict[str, Any]:
+    """Read an anchor that is spelled PATH, PATH:SYMBOL or PATH:LINE, as on the command line."""
+
+    def read(anchor: Any) -> Any:
+        if not isinstance(anchor, str):
+            return anchor
+        colon = anchor.find(":", 2 if anchor[1:3] in (":\\", ":/") else 0)  # past a Windows drive
+        path, place = (anchor, "") if colon < 0 else (anchor[:colon], anchor[colon:].lstrip(":"))
+        return {"path": path, "line" if place.isdecimal() else "symbol": place}
+
+    anchors = given.get("anchors")
+    if isinstance(anchors, str) and anchors.strip()[:1] not in "[{":
+        anchors = [part.strip() for part in anchors.split(",")]
+    return given | {"anchors": list(map(read, anchors))} if isinstance(anchors, list) else given
+
+
+class SelectionArguments(RepoArguments):
+    topic: Name | None = None
+    tags: Names = Field([], description="All must match.")
+    type: Names = Field([], description='Any of these. Messages only come with "transcript".')
+    workspace: Names = []
+    scope: Literal["global", "user", "session", "agent"] | None = None
+    scope_id: Name | None = None
+    session_id: Name | None = None
+    entity: Name | None = Field(None, description="A technology, identifier, person or ticket named in it.")
+    filter: dict[str, Any] | None = Field(
+        None, description='On metadata: {"key":{"gte":1},"or":[...]}; eq ne gt gte lt lte in contains.'
+    )
+    since: Name | None = Field(None, description="1h, 24h, 7d, 30d or an ISO time.")
+    until: Name | None = None
+    state: Literal["active", "archived", "superseded", "candidate", "any"] = "active"
+    path: Name | None = Field(None, description="Anchored here.")
+    symbol: Name | None = None
+    anchor_status: AnchorStatus | None = None
+
+    def selection(self) -> Selection:
+        return Selection(
+            topic=self.topic,
+            tags=self.tags,
+            types=self.type,
+            workspaces=self.workspace,
+            scope=self.scope,
+            scope_id=self.scope_id,
+            session_id=self.session_id,
+            entity=self.entity,
+            conditions=self.filter,
+            since=self.since,
+            until=self.until,
+            lifecycle=self.state,
+            path=self.path,
+            symbol=self.symbol,
+            anchor_status=self.anchor_status,
+        )

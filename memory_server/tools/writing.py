@@ -1,0 +1,137 @@
+"""Tools that store, edit and delete."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from memory_server.tools.arguments import (
+    AnchorArguments,
+    Ids,
+    Name,
+    Names,
+    RepoArguments,
+    Seconds,
+    Share,
+    Tools,
+    spelled_anchors,
+)
+from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
+from moorings_core import limits
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller, Scope
+from moorings_core.serving.arguments import Arguments
+from moorings_core.serving.tools import Reply
+
+Anchors = Annotated[list[AnchorArguments], Field(max_length=limits.RESULTS)]
+
+
+class StoreArguments(RepoArguments):
+    information: str = Field(description="One self-contained fact, with its reason. <private>…</private> is hidden.")
+    metadata: dict[str, Any] = Field(
+        {},
+        description="type (note, decision, preference, todo, issue, bugfix, procedural, episodic…), topic, tags, "
+        "priority 0-1, source, workspace, or your own keys.",
+    )
+    anchors: Anchors = Field([], description="The code that it is about.")
+    supersedes: Names = Field([], description="Ids of memories that it replaces.")
+    ttl_seconds: Seconds | None = None
+    dedup_mode: DedupMode = Field("allow", description="If a near-duplicate exists.")
+    dedup_threshold: Share = DUPLICATE
+
+    @classmethod
+    def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return spelled_anchors(given)
+
+    def draft(self) -> Draft:
+        anchors = [anchor.request() for anchor in self.anchors]
+        return Draft(
+            self.information,
+            self.metadata,
+            anchors,
+            self.supersedes,
+            self.ttl_seconds,
+            self.dedup_mode,
+            self.dedup_threshold,
+        )
+
+
+class BatchArguments(RepoArguments):
+    memories: list[StoreArguments] = Field(min_length=1, max_length=limits.BATCH)
+
+
+class UpdateArguments(RepoArguments):
+    id: Name
+    information: str | None = None
+    metadata: dict[str, Any] = Field({}, description="Merged in; lists are replaced.")
+    anchors: Anchors | None = Field(None, description="Replaces them.")
+    clear: Names = Field([], description="Metadata keys to remove.")
+    confirm: bool = Field(False, description="It still holds for the changed code.")
+    ttl_seconds: Seconds | None = None
+    permanent: bool = Field(False, description="Never expire or fade.")
+    state: Literal["active", "archived"] | None = None
+    if_revision: int | None = None
+
+    @classmethod
+    def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return spelled_anchors(given)
+
+
+class DeleteArguments(Arguments):
+    ids: Ids
+
+    @classmethod
+    def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"ids" if name == "id" and "ids" not in given else name: value for name, value in given.items()}
+
+
+class WritingTools(Tools):
+    def memory_store(self, arguments: StoreArguments, caller: Caller) -> Reply:
+        """Remember something for later sessions: a decision, convention, pitfall or fix. Never credentials."""
+        scope = self._scope(arguments, caller)
+        memory, status, similar = self.memories.store(scope, arguments.draft())
+        [shown] = self.memories.present.whole(scope, [memory])
+        neighbours = self.memories.present.listed(scope, [each.memory for each in similar])
+        return {
+            "id": memory.id,
+            "status": status,
+            "anchors": shown["anchors"],
+            "similar": [{"score": round(each.score, 3)} | near for each, near in zip(similar, neighbours, strict=True)],
+            "warnings": ["Its expires_at has passed, so no search will return it."] if memory.expired else [],
+        }
+
+    def memory_store_batch(self, arguments: BatchArguments, caller: Caller) -> Reply:
+        """Store up to 1,000 memories, each as memory_store takes it. If one is invalid, none is stored."""
+        drafts = [(self._scope(each, caller, arguments.repo), each.draft()) for each in arguments.memories]
+        stored = self.memories.writer.store_all(drafts)
+        return {"results": [{"id": each.memory.id, "status": each.status} for each in stored]}
+
+    def memory_update(self, arguments: UpdateArguments, caller: Caller) -> Reply:
+        """Edit, confirm, archive or restore a memory. The earlier version is kept."""
+        edit = Edit(
+            arguments.information,
+            arguments.metadata,
+            None if arguments.anchors is None else [anchor.request() for anchor in arguments.anchors],
+            arguments.clear,
+            arguments.confirm,
+            arguments.ttl_seconds,
+            arguments.permanent,
+            arguments.state,
+            arguments.if_revision,
+        )
+        if edit == Edit(if_revision=arguments.if_revision):
+            raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")
+        scope = self.memories.scope(caller, arguments.repo)
+        memory = self.memories.update(scope, arguments.id, edit)
+        [shown] = self.memories.present.listed(self.memories.writer.scope_of(memory.repo, scope), [memory])
+        return shown | {"revision": memory.revision}
+
+    def memory_delete(self, arguments: DeleteArguments, caller: Caller) -> Reply:
+        """Delete memories and their history for good."""
+        ids = {self.memories.repository.full_id(each): each for each in arguments.ids}
+        deleted = self.memories.delete(ids)
+        return {"deleted": deleted, "not_found": [ids[each] for each in sorted(ids.keys() - set(deleted))]}
+
+    def _scope(self, arguments: StoreArguments, caller: Caller, default: str | None = None) -> Scope:
+        named = next((value for key, value in arguments.metadata.items() if key.strip().lower() == "repo"), None)
+        repo = named.strip() if isinstance(named, str) else None
+        return self.memories.scope(caller, repo or arguments.repo or default, create=True)

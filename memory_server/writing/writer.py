@@ -1,0 +1,264 @@
+"""New memories and edits, from what a client sends."""
+
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from typing import Literal, NamedTuple
+
+from memory_server.extensions import Anchoring, AnchorRequest
+from memory_server.model import DEFAULT_METADATA, Anchor, Lifecycle, Memory
+from memory_server.organising.links import with_link
+from memory_server.recall.similarity import Similar, Similarity
+from memory_server.storage.points import embedded_text
+from memory_server.storage.repository import Repository
+from memory_server.writing.checks import check_size, checked_metadata, checked_text, expiry
+from memory_server.writing.private import split_private, whole_text
+from moorings_core import clock, schema
+from moorings_core.engine import Engine
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller, Scope, repo_for_write, resolve
+from moorings_core.store.base import Payload, Vectors
+from moorings_core.store.filters import Eq
+from moorings_core.vector_filling import embed_key
+
+DedupMode = Literal["allow", "reject", "skip", "merge"]
+DUPLICATE = 0.9
+"""The similarity from which two memories usually say the same thing."""
+_SIMILAR, _SIMILAR_SHOWN = 0.6, 3
+"""From here on a neighbour is about the same subject, and worth the writer's look."""
+_FIXED = ("kind", "repo", "created_at", "updated_at")
+
+
+@dataclass(frozen=True)
+class Draft:
+    information: str
+    metadata: Payload = field(default_factory=dict)
+    """`repo` in it is not read: the scope decides."""
+    anchors: Sequence[AnchorRequest] = ()
+    supersedes: Sequence[str] = ()
+    ttl_seconds: float | None = None
+    dedup_mode: DedupMode = "allow"
+    dedup_threshold: float = DUPLICATE
+    lifecycle: Lifecycle = "active"
+
+
+@dataclass(frozen=True)
+class Edit:
+    information: str | None = None
+    metadata: Payload = field(default_factory=dict)
+    """Merged in. None removes a key."""
+    anchors: Sequence[AnchorRequest] | None = None
+    clear: Sequence[str] = ()
+    confirm: bool = False
+    ttl_seconds: float | None = None
+    permanent: bool = False
+    lifecycle: Lifecycle | None = None
+    if_revision: int | None = None
+
+
+class Stored(NamedTuple):
+    memory: Memory
+    status: Literal["created", "exists", "skipped", "merged"]
+    similar: Sequence[Similar] = ()
+
+
+class Writer:
+    def __init__(
+        self, engine: Engine, repository: Repository, similarity: Similarity, anchoring: Callable[[], Anchoring]
+    ) -> None:
+        self._engine = engine
+        self._repository = repository
+        self._similarity = similarity
+        self._anchoring = anchoring
+
+    def store(self, scope: Scope, draft: Draft) -> Stored:
+        return self._commit(self.prepare(scope, draft), draft, compare=True)
+
+    def store_all(self, drafts: Sequence[tuple[Scope, Draft]]) -> list[Stored]:
+        """All are checked before any is written. Vectors are filled in behind, unless a `dedup_mode` needs them."""
+        prepared = []
+        for at, (scope, draft) in enumerate(drafts):
+            try:
+                prepared.append((self.prepare(scope, draft), draft))
+            except MooringsError as error:
+                raise type(error)(f"Memory {at + 1} of the batch, so none was stored: {error}") from None
+        with self._repository.batch():
+            return [self._commit(memory, draft, compare=draft.dedup_mode != "allow") for memory, draft in prepared]
+
+    def prepare(self, scope: Scope, draft: Draft, *, anchor: bool = True) -> Memory:
+        """The checked memory that a draft would make. It has no id yet."""
+        information, private = split_private(checked_text(draft.information))
+        given = {key: value for key, value in checked_metadata(draft.metadata).items() if value is not None}
+        for each in draft.supersedes:
+            self._repository.require(each)
+        anchors = self._anchoring().bind(scope, draft.anchors, information) if anchor else []
+        now = clock.now()
+        metadata = {"kind": "memory", **DEFAULT_METADATA, "created_at": now, **given}
+        metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self._engine.registry, scope)}
+        if draft.ttl_seconds:
+            metadata["expires_at"] = expiry(draft.ttl_seconds)
+        if metadata["type"] == "episodic":
+            metadata.setdefault("event_at", metadata["created_at"])
+        memory = Memory("", information, metadata, self._repository.origin, lifecycle=draft.lifecycle, private=private)
+        return self.with_anchors(memory, anchors)
+
+    def update(self, scope: Scope, memory_id: str, edit: Edit) -> Memory:
+        before = self._repository.require(memory_id)
+        text = None if edit.information is None else checked_text(edit.information)
+        changes = self._metadata_changes(edit)
+        scope = self.scope_of(changes.get("repo", before.repo), scope)
+        replacing = edit.anchors is not None or "anchors" in edit.clear
+        # Where the anchors are given, they are the whole list: else one that the text names could never be removed.
+        named = "" if replacing or text is None else split_private(text)[0]
+        bound = self._anchoring().bind(scope, edit.anchors or (), named) if edit.anchors or named else []
+
+        def change(current: Memory) -> Memory:
+            if edit.if_revision not in (None, current.revision):
+                raise MooringsError(f"The memory is now at revision {current.revision}. Read it again, then edit it.")
+            metadata = {key: value for key, value in (current.metadata | changes).items() if value is not None}
+            check_size({key: value for key, value in metadata.items() if key not in (*_FIXED, *DEFAULT_METADATA)})
+            memory = replace(current, metadata=DEFAULT_METADATA | metadata)
+            if text is not None:
+                information, private = split_private(text, current.private)
+                memory = replace(memory, information=information, private=private)
+            if edit.lifecycle:
+                memory = with_lifecycle(memory, edit.lifecycle)
+            memory = self.with_anchors(memory, bound if replacing else united(current.anchors, bound))
+            if edit.confirm and memory.anchors:
+                memory = self.with_anchors(memory, self._anchoring().confirm(scope, memory))
+            return memory
+
+        dense = None
+        if text is not None:
+            metadata = before.metadata | changes | {"type": changes.get("type") or before.type}
+            dense = self._similarity.embed(replace(before, information=split_private(text)[0], metadata=metadata))
+        return self._repository.update(before.id, change, None if before.private else dense)
+
+    def supersede(self, memory: Memory, older: Iterable[str]) -> Memory:
+        """The link is made first, so that nothing leaves search without a successor."""
+        with self._repository.batch():
+            for old in (self._repository.require(each).id for each in older):
+                if old != memory.id:
+                    memory = self._repository.update(memory.id, with_link(old, "supersedes"))
+                    self._repository.update(old, lambda current: with_lifecycle(current, "superseded"))
+        return memory
+
+    def absorb(self, memory: Memory, other: Memory) -> Memory:
+        """The memory with the other's tags and anchors added."""
+        tags = list(dict.fromkeys([*memory.metadata.get("tags", ()), *other.metadata.get("tags", ())]))
+        if tags:
+            check_size({"tags": tags})
+            memory = replace(memory, metadata=memory.metadata | {"tags": tags})
+        return self.with_anchors(memory, united(memory.anchors, other.anchors))
+
+    def with_anchors(self, memory: Memory, anchors: Sequence[Anchor]) -> Memory:
+        if list(anchors) == list(memory.anchors):
+            return memory
+        return replace(memory, anchors=tuple(anchors), anchor_keys=tuple(self._anchoring().keys(anchors)))
+
+    def scope_of(self, repo: str, scope: Scope) -> Scope:
+        """The caller's scope, unless a memory of this repo lies outside it."""
+        if repo == schema.EVERY_REPO or (scope.repo and repo in scope.repo.ids) or not self._engine.registry.repo(repo):
+            return scope
+        return resolve(self._engine.registry, Caller(), repo)
+
+    def free_ids(self, *key: str) -> Iterable[str]:
+        """The ids that writers try in turn for one key, so that parallel ones meet. A deleted id is passed over."""
+        ids = (schema.point_id("memory", self._salt, str(attempt), *key) for attempt in count())
+        return (each for each in ids if not self._repository.buried([each]))
+
+    @cached_property
+    def _salt(self) -> str:
+        """Keeps an id from telling anything of its text, and from matching what another store once deleted."""
+        fresh = {"salt": secrets.token_hex(16)}
+        stored = self._engine.collection.records.modify("salt", "memory", lambda found: None if found else fresh)
+        return str((stored or fresh)["salt"])
+
+    def _metadata_changes(self, edit: Edit) -> Payload:
+        changes = dict.fromkeys(key.removeprefix("metadata.") for key in edit.clear) | checked_metadata(edit.metadata)
+        if fixed := [key for key in _FIXED if key in changes and changes[key] is None]:
+            raise MooringsError(f"metadata.{fixed[0]} cannot be cleared.")
+        if edit.permanent and edit.ttl_seconds:
+            raise MooringsError("Give either 'permanent' or 'ttl_seconds'.")
+        if "repo" in changes:
+            registry = self._engine.registry
+            changes["repo"] = repo_for_write(registry, resolve(registry, Caller(), changes["repo"], create=True))
+        if edit.ttl_seconds:
+            changes["expires_at"] = expiry(edit.ttl_seconds)
+        if edit.permanent:
+            changes |= {"expires_at": None, "decay": "permanent"}
+        return changes
+
+    def _commit(self, memory: Memory, draft: Draft, *, compare: bool) -> Stored:
+        with self._repository.batch():
+            stored = self._repeat(memory) or self._add(memory, draft, compare)
+            return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
+
+    def _repeat(self, memory: Memory) -> Stored | None:
+        for other in self._repository.scan(Eq(schema.EMBED_KEY, embed_key(embedded_text(memory)))):
+            if self._repeats(memory, other):
+                return Stored(self._repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
+        return None
+
+    def _renew(self, current: Memory, repeat: Memory) -> Memory:
+        """What was acknowledged must last as long as was asked, so the later of two expiries holds."""
+        metadata = dict(current.metadata)
+        if (ends := metadata.pop("expires_at", None)) and "expires_at" in repeat.metadata:
+            metadata["expires_at"] = max(ends, repeat.metadata["expires_at"])
+        lifecycle = "active" if repeat.lifecycle == "active" else current.lifecycle
+        return self.absorb(replace(current, metadata=metadata, lifecycle=lifecycle), repeat)
+
+    def _repeats(self, memory: Memory, other: Memory) -> bool:
+        there = other.lifecycle in ("active", "candidate") and not other.expired
+        return there and whole_text(memory) == whole_text(other) and self._similarity.together(memory, other)
+
+    def _add(self, memory: Memory, draft: Draft, compare: bool) -> Stored:
+        dense: Vectors | None = None
+        similar: list[Similar] = []
+        if compare:
+            dense = self._similarity.embed(memory)
+            replaced = {self._repository.full_id(each) for each in draft.supersedes}
+            near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
+            similar = [each for each in near if each.memory.id not in replaced]
+        twins = [each for each in similar if each.score >= draft.dedup_threshold]
+        twin = next((each for each in twins if self._similarity.together(memory, each.memory)), None)
+        if twin and draft.dedup_mode != "allow":
+            return self._deduplicate(memory, twin, draft.dedup_mode, dense)
+        place = (memory.repo, memory.workspace, memory.metadata["scope"], memory.metadata.get("scope_id", ""))
+        for memory_id in self.free_ids(*place, whole_text(memory)):
+            memory = replace(memory, id=memory_id)
+            if self._repository.create(memory, dense):
+                break
+            if repeat := self._repeat(memory):
+                return repeat
+        return Stored(memory, "created", similar[:_SIMILAR_SHOWN])
+
+    def _deduplicate(self, memory: Memory, twin: Similar, mode: DedupMode, dense: Vectors | None) -> Stored:
+        if mode == "reject":
+            raise MooringsError(
+                f"Not stored: memory {twin.memory.id} says nearly the same (similarity {twin.score:.2f}). "
+                "Update or supersede it, or use dedup_mode 'allow'."
+            )
+        if mode == "skip":
+            return Stored(twin.memory, "skipped", [twin])
+
+        def reword(current: Memory) -> Memory:
+            own = {key: value for key, value in memory.metadata.items() if key != "expires_at"}
+            reworded = replace(current, information=memory.information, private=memory.private)
+            return self._renew(replace(reworded, metadata=own | current.metadata), memory)
+
+        return Stored(self._repository.update(twin.memory.id, reword), "merged")
+
+
+def united(first: Sequence[Anchor], second: Sequence[Anchor]) -> list[Anchor]:
+    known = {anchor["id"] for anchor in first}
+    return [*first, *(anchor for anchor in second if anchor["id"] not in known)]
+
+
+def with_lifecycle(memory: Memory, lifecycle: Lifecycle) -> Memory:
+    """One that is brought back loses an expiry that has passed, or it would stay hidden."""
+    if lifecycle == "active" and memory.expired:
+        memory = replace(memory, metadata={key: value for key, value in memory.metadata.items() if key != "expires_at"})
+    return replace(memory, lifecycle=lifecycle)
