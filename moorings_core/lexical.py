@@ -54,7 +54,8 @@ def identifiers(text: str) -> list[str]:
     return (_ASCII_IDENTIFIER if text.isascii() else _IDENTIFIER).findall(text)
 
 
-def words(identifier: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def words(identifier: str) -> tuple[str, ...]:
     """`parseHTTPHeader_v2` gives parse, http, header, v and 2."""
     if not identifier.isascii():
         identifier = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", identifier)))
@@ -65,7 +66,7 @@ def words(identifier: str) -> list[str]:
             found.extend(part[at : at + 2] for at in range(len(part) - 1))
         else:
             found.append(part)
-    return found
+    return tuple(found)
 
 
 def stem(word: str) -> str:

@@ -14,7 +14,7 @@ CHECKOUT = "metadata.checkout"
 PATH = "metadata.path"
 LANGUAGE = "metadata.language"
 FOLDERS = "state.folders"
-"""Every folder above a file, so that `under` is one keyword match."""
+"""A file's path and every folder above it, so that `under` is one keyword match."""
 FILE = "state.file"
 """The id of the file point that a chunk belongs to."""
 EMBED_KEY = "state.embed_key"
@@ -41,7 +41,7 @@ PATH_FIELD = "p:"
 NAME_FIELD = "n:"
 """The words of the names that it defines."""
 DEFINES_FIELD = "d:"
-"""Those names whole, in lower case."""
+"""Those names whole, bare and as `Owner.name`, each as written and in lower case."""
 REFERS_FIELD = "r:"
 """The names that it calls, whole, in lower case."""
 IMPORTS_FIELD = "i:"
@@ -58,6 +58,10 @@ CODE_LAYOUT = Layout(
 def point_id(*key: str) -> str:
     """The same key gives the same id in every process."""
     return str(uuid.UUID(bytes=hashlib.blake2b("\0".join(key).encode(), digest_size=16).digest()))
+
+
+def embed_key(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
 _ORDINAL_DIGITS = 8

@@ -1,7 +1,11 @@
 """Bytes to text, and the size of text in a reply."""
 
+from pathlib import Path
+
 import charset_normalizer
 import orjson
+
+from moorings_core.errors import MooringsError
 
 _CHARACTERS_PER_TOKEN = 4
 """The usual rule of thumb. Clients tokenise differently, so a budget can only be an estimate."""
@@ -14,6 +18,17 @@ def decode(data: bytes) -> str | None:
         return None
     text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return None if "\0" in text else text
+
+
+def read_text(path: str | Path) -> str:
+    """A small file that the user has named."""
+    try:
+        text = decode(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise MooringsError(f"{path} cannot be read: {error.strerror}.") from error
+    if text is None:
+        raise MooringsError(f"{path} is not a text file.")
+    return text
 
 
 def tokens(value: object) -> int:

@@ -1,20 +1,16 @@
 """Giving a dense vector to the points that lack one: new ones, and all of them after a change of model."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 
 from moorings_core import schema
 from moorings_core.background import Activity
 from moorings_core.embedding import Model
+from moorings_core.schema import embed_key as embed_key
 from moorings_core.store.base import Fields, Point, Store, Vectors
 from moorings_core.store.filters import AllOf, Filter, HasVector, In, Not
 
 _PAGE = 128
 _BATCH = 8
-
-
-def embed_key(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
 def lacking_vector(where: Filter, model: Model) -> Filter:

@@ -26,3 +26,28 @@ def engine(settings):
     engine.collection.open()
     yield engine
     engine.close()
+
+
+@pytest.fixture
+def host(settings):
+    """Both services in this process. `host.tools.call(name, arguments, Caller(root=...))` runs a tool."""
+    from moorings.host.assembly import Host
+
+    host = Host(settings)
+    host.start()
+    yield host
+    host.close()
+
+
+@pytest.fixture
+def moorings(tmp_path):
+    """The real command, with a data folder of its own."""
+    from tests.processes import installation
+
+    with installation(tmp_path / "user") as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"

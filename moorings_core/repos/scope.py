@@ -9,6 +9,8 @@ from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout, Registry, Repo
 from moorings_core.store.filters import Filter, In
 
+_EXACT = "scope:"
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -36,9 +38,9 @@ class Scope:
     @property
     def argument(self) -> str:
         """A `repo` argument that gives another service this same scope."""
-        if self.checkout:
-            return self.checkout.id
-        return self.repo.id if self.repo else schema.EVERY_REPO
+        if self.repo is None:
+            return schema.EVERY_REPO
+        return f"{_EXACT}{self.checkout.id if self.checkout else ''}:{self.repo.id}:{self.repo.name}"
 
     def memories(self) -> Filter | None:
         """The repo's own memories, and those meant for all."""
@@ -55,6 +57,8 @@ def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, 
 
     An argument that names no known repo is an error, unless `create`.
     """
+    if argument and argument.startswith(_EXACT) and argument.count(":") >= 3:
+        return _exact(registry, *argument.split(":", 3)[1:])
     if argument:
         scope = _named(registry, caller, argument, create=create)
         own = _own(registry, caller) if caller.root else None
@@ -73,6 +77,14 @@ def repo_for_write(registry: Registry, scope: Scope) -> str:
     if not scope.chosen and registry.checkouts():
         raise MooringsError(f'Say which repo this belongs to, or "*" for all. {_known(registry)}')
     return schema.EVERY_REPO
+
+
+def _exact(registry: Registry, checkout_id: str, repo_id: str, name: str) -> Scope:
+    """Never an error: the service that asks may have another store, where a repo has only been given by name."""
+    if checkout_id and registry.checkout(checkout_id) is None:
+        registry.reload()
+    repo = registry.repo(repo_id) or Repo(repo_id, name, merged=[registry.provisional(name).id])
+    return Scope(repo, registry.checkout(checkout_id))
 
 
 def _own(registry: Registry, caller: Caller) -> Scope | None:

@@ -1,0 +1,1 @@
+"""Keeping the collection equal to the files: discover, read, write, watch."""

@@ -1,0 +1,139 @@
+"""One checkout on this machine, kept current: when to check it, and how much of it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from indexer.indexing.discovery import RULE_FILES, parent_of, stamp_of
+from indexer.indexing.sync import Sync
+from indexer.indexing.watcher import Watcher
+from indexer.indexing.writer import RetiredVectors
+from moorings_core.background import Job
+from moorings_core.engine import Engine
+from moorings_core.repos.registry import Checkout
+
+_SETTLE_SECONDS = 0.05
+"""A save is often several events."""
+_POLL_SECONDS = 2.0
+_REST_FACTOR = 20
+"""Periodic checks take at most a twentieth of the time, however large the tree."""
+_MANY_HINTS = 64
+"""Beyond this, as in a branch switch, a full check is the cheaper way, and can use every core."""
+
+
+class LiveCheckout:
+    def __init__(
+        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, changed: Callable[[], None]
+    ) -> None:
+        self.sync = Sync(engine, checkout, retired)
+        self.watcher = Watcher(Path(checkout.root), self._hint)
+        self.job = Job(f"indexing {checkout.root}", self._work, min(engine.settings.moorings_rescan_seconds, 1))
+        self.planned = threading.Event()
+        """Set once the size of the first check is known."""
+        self.checks = 0
+        """Full checks that were finished."""
+        self._engine = engine
+        self._changed = changed
+        self._lock = threading.Lock()
+        self._hints: set[str] = set()
+        self._full = True
+        self._rebuild = False
+        self._asked = self._answered = 0
+        self._behind_since: float | None = time.monotonic()
+        self._due = 0.0
+        self._recipe = ""
+
+    @property
+    def ready(self) -> bool:
+        """Whether every full check that was asked for is done."""
+        return self.checks > 0 and self._answered >= self._asked
+
+    @property
+    def lag(self) -> float:
+        """Seconds for which a known change has been waiting."""
+        since = self._behind_since
+        return 0.0 if since is None else time.monotonic() - since
+
+    def check(self, *, rebuild: bool = False) -> None:
+        with self._lock:
+            self._full, self._rebuild, self._asked = True, self._rebuild or rebuild, self._asked + 1
+        self.job.wake()
+
+    def refresh(self, paths: Iterable[str]) -> None:
+        """Index these files now, in the caller's thread."""
+        version = self.sync.catalog.version
+        self.sync.refresh(paths)
+        if self.sync.catalog.version != version:
+            self._changed()
+
+    def outdated(self, paths: Iterable[str]) -> list[str]:
+        """Those that are no longer on disk as they were indexed."""
+        return [
+            path
+            for path in paths
+            if (entry := self.sync.catalog.by_path.get(path)) and self._differs(path, entry.stamp)
+        ]
+
+    def stop(self) -> None:
+        self.job.stop()
+        self.watcher.stop()
+
+    def _differs(self, path: str, stamp: str) -> bool:
+        try:
+            return stamp_of(Path(self.sync.checkout.root, path).lstat()) != stamp
+        except OSError:
+            return True
+
+    def _hint(self, path: str, is_folder: bool) -> None:
+        listing = self.sync.listing
+        if path and parent_of(path) not in listing.folders and path not in listing.files:
+            return  # in an ignored folder, or in a new one, which has sent its own event
+        with self._lock:
+            self._hints.add(path)
+            self._full |= is_folder or path.rpartition("/")[2] in RULE_FILES or len(self._hints) > _MANY_HINTS
+            self._behind_since = self._behind_since or time.monotonic()
+        self.job.wake()
+
+    def _work(self) -> bool:
+        if self._hints:
+            time.sleep(_SETTLE_SECONDS)
+        recipe, version = self.sync.target.recipe, self.sync.catalog.version
+        with self._lock:
+            full = self._full or self.job.error or recipe != self._recipe or time.monotonic() >= self._due
+            hints, rebuild, asked = self._hints, self._rebuild, self._asked
+            self._hints, self._full, self._rebuild = set(), False, False
+        if full:
+            self._check_everything(hints, rebuild=rebuild)
+            self._recipe, self._answered = recipe, asked
+            self.checks += 1
+        elif hints:
+            self.sync.refresh(hints)
+        if self.sync.catalog.version != version or (full and self.checks == 1):
+            self._changed()
+        with self._lock:
+            if not self._hints and not self._full:
+                self._behind_since = None
+            return self._full
+
+    def _check_everything(self, hints: set[str], *, rebuild: bool) -> None:
+        started = time.monotonic()
+        try:
+            tasks = self.sync.plan(hints, rebuild=rebuild)
+        finally:
+            self.planned.set()
+        if self.watcher.cover(self.sync.listing.folders):
+            self._full = True
+        listed_in = time.monotonic() - started
+        self.sync.run(tasks, self._between_batches)
+        interval = self._engine.settings.moorings_rescan_seconds
+        rest = max(min(interval, _POLL_SECONDS) if self.watcher.problem else interval, _REST_FACTOR * listed_in)
+        self._due = time.monotonic() + rest
+
+    def _between_batches(self) -> bool:
+        """An edit does not wait for a long run to end."""
+        with self._lock:
+            hints, self._hints = (set(), self._hints) if self._full else (self._hints, set())
+        if hints:
+            self.sync.refresh(hints)
+        return not self.job.stopping

@@ -1,0 +1,134 @@
+"""`context_search`: code and memories in one list, within a budget."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from indexer.index import NO_PROJECT, CodeIndex
+from indexer.memory_source import MemorySource
+from indexer.search import budget
+from indexer.search.blend import Blend
+from indexer.search.code import CodeHit, search_code
+from indexer.search.filters import coverage
+from indexer.search.ranking import shares
+from moorings_core import limits
+from moorings_core.repos.registry import Checkout
+from moorings_core.repos.scope import Caller
+from moorings_core.serving.arguments import Arguments, Limit, SearchArguments
+from moorings_core.serving.tools import Reply
+from moorings_core.text import tokens
+
+Budget = Annotated[int, Field(ge=100, le=200_000)]
+_Count = Annotated[int, Field(ge=0, le=limits.RESULTS)]
+_Globs = Annotated[list[Annotated[str, Field(max_length=300)]], Field(max_length=50)]
+
+
+class SourceLimits(Arguments):
+    code: _Count | None = None
+    memory: _Count | None = None
+
+
+class ContextArguments(SearchArguments):
+    limit: Limit = 10
+    include_memories: bool = True
+    include_snippet: bool = True
+    repo: str | None = Field(None, description='Name, id, remote URL or path; "*" for all. Default: the current one.')
+    language: str | None = None
+    under: str | None = Field(None, description="Only this folder.")
+    path_glob: _Globs = Field([], description="Only paths that match, as in .gitignore.")
+    not_glob: _Globs = Field([], description="No paths that match.")
+    per_path: Limit = Field(1, description="Most hits from one file.")
+    memory_weight: float = Field(1.0, ge=0, le=10, description="Scales memories' scores.")
+    per_source_limits: SourceLimits | None = None
+    budget_tokens: Budget = 4000
+    explain: bool = Field(False, description="Show each signal's share.")
+
+    @classmethod
+    def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The commas in `*.{js,ts}` do not make a list."""
+        globs = {name: given.get(name) for name in ("path_glob", "not_glob")}
+        whole = {
+            name: [glob] for name, glob in globs.items() if isinstance(glob, str) and "{" in glob and '"' not in glob
+        }
+        return super()._rearrange(given | whole)
+
+
+class ContextSearch:
+    def __init__(self, index: CodeIndex, source: MemorySource) -> None:
+        self.blend_failures = 0
+        self._index = index
+        self._source = source
+
+    def search(self, arguments: ContextArguments, caller: Caller) -> Reply:
+        index, caps = self._index, arguments.per_source_limits or SourceLimits()
+        scope, checkouts = index.scope(caller, arguments.repo)
+        code_limit = min(arguments.limit, arguments.limit if caps.code is None else caps.code)
+        memory_limit = min(arguments.limit, arguments.limit if caps.memory is None else caps.memory)
+        remembering = arguments.include_memories and memory_limit > 0 and arguments.memory_weight > 0
+        blend = Blend(self._source, scope)
+        if remembering:
+            blend.start(arguments.queries, memory_limit, explain=arguments.explain)
+
+        hits, warnings = self._code(arguments, checkouts, code_limit) if code_limit else ([], [])
+        repos = {} if scope.repo else {each.id: index.engine.registry.label(each.repo) for each in checkouts}
+        code = [_describe(hit, arguments, repos) for hit in hits]
+
+        memories = [
+            {"source": "memory", **memory, "score": round(memory["score"] * arguments.memory_weight, 3)}
+            for memory in blend.matching()
+        ]
+        if caps.memory is None and arguments.memory_weight <= 1:  # by default, code keeps half of the list
+            del memories[max((arguments.limit + 1) // 2, arguments.limit - len(code)) :]
+        if remembering:
+            places = [
+                (h.span.candidate.entry.checkout, h.span.candidate.entry.path, h.span.start_line, h.span.end_line)
+                for h in hits
+            ]
+            for at, attached in blend.anchored(places).items():
+                code[at]["memories"] = attached
+        self.blend_failures += blend.failed
+
+        ordered = sorted([*code, *memories], key=lambda result: -result["score"])[: arguments.limit]
+        attached_ids = {memory["id"] for result in ordered for memory in result.get("memories", [])}
+        ordered = [result for result in ordered if result.get("id") not in attached_ids]
+        warnings = list(
+            dict.fromkeys([*warnings, *blend.warnings, *index.engine.collection.differences(caller.choices)])
+        )
+        results, cut = budget.fit(ordered, arguments.budget_tokens - tokens([*warnings, budget.CUT]) - 12)
+        return {"results": results, "warnings": [*warnings, budget.CUT] if cut else warnings, "truncated": cut or None}
+
+    def _code(
+        self, arguments: ContextArguments, checkouts: list[Checkout], limit: int
+    ) -> tuple[list[CodeHit], list[str]]:
+        if not checkouts:
+            return [], [NO_PROJECT]
+        warnings = self._index.settle(checkouts)
+        covered = coverage(
+            checkouts,
+            [self._index.catalog(checkout) for checkout in checkouts],
+            language=arguments.language,
+            under=arguments.under,
+            path_glob=arguments.path_glob,
+            not_glob=arguments.not_glob,
+        )
+        hits, more = search_code(self._index, checkouts, covered, arguments.queries, limit, arguments.per_path)
+        return hits, warnings + more
+
+
+def _describe(hit: CodeHit, arguments: ContextArguments, repos: dict[str, str]) -> Reply:
+    span, entry = hit.span, hit.span.candidate.entry
+    result: Reply = {"source": "code", "path": entry.path, "start_line": span.start_line, "end_line": span.end_line}
+    if repos:
+        result["repo"] = repos[entry.checkout]
+    if span.symbol:
+        result["symbol"] = span.symbol
+    result["score"] = round(hit.score, 3)
+    if arguments.include_snippet:
+        result["snippet"] = "\n".join(span.lines)
+        if len(span.lines) <= span.end_line - span.start_line:
+            result["clipped"] = True
+    if hit.stale:
+        result["stale"] = True
+    if arguments.explain:
+        result["explain"] = shares(span.candidate.signals)
+    return result

@@ -1,0 +1,64 @@
+"""The indexer's tools."""
+
+import time
+
+from pydantic import Field
+
+from indexer.index import NO_PROJECT, CodeIndex
+from indexer.search.context import ContextArguments, ContextSearch
+from indexer.status import status
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller, resolve
+from moorings_core.serving.arguments import Arguments
+from moorings_core.serving.tools import Reply, Service, Tool
+
+_INSTRUCTIONS = (
+    "Call context_search before you grep or read files: it returns the right lines with what the team knows about "
+    "them. Give it a plain question or a symbol's name. The index keeps itself current."
+)
+_WAIT_SECONDS = 20
+"""Within what clients allow a call. A longer run goes on behind."""
+
+
+class RepoArguments(Arguments):
+    repo: str | None = Field(None, description='Name, id, remote URL or path; "*" for all. Default: the current one.')
+
+
+class IndexArguments(RepoArguments):
+    rebuild: bool = Field(False, description="Index unchanged files again too. Memories are not touched.")
+    wait: bool = Field(True, description=f"Wait up to {_WAIT_SECONDS} s for the keyword index.")
+
+
+def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
+    def context_search(arguments: ContextArguments, caller: Caller) -> Reply:
+        """Search the code by meaning, keyword or symbol name. Related team memories are blended in."""
+        return search.search(arguments, caller)
+
+    def index_status(arguments: RepoArguments, caller: Caller) -> Reply:
+        """What is indexed, the progress of indexing, and the files that were skipped and why."""
+        scope = resolve(index.engine.registry, caller, arguments.repo)
+        own = [scope.checkout] if scope.checkout else []
+        reply = status(index, own if scope.repo else index.engine.registry.checkouts())
+        reply["warnings"] += index.engine.collection.differences(caller.choices)
+        return reply
+
+    def index_repo(arguments: IndexArguments, caller: Caller) -> Reply:
+        """Check a known repo against its files now. It is rarely needed: edits are indexed as they are saved."""
+        _, checkouts = index.scope(caller, arguments.repo)
+        lives = [live for checkout in checkouts if (live := index.live(checkout))]
+        if not lives:
+            raise MooringsError("That repo's files are not on this machine." if checkouts else NO_PROJECT)
+        for live in lives:
+            live.check(rebuild=arguments.rebuild)
+        deadline = time.monotonic() + _WAIT_SECONDS * arguments.wait
+        with index.engine.activity.waiting():
+            while time.monotonic() < deadline and not all(live.ready or live.job.error for live in lives):
+                time.sleep(0.01)
+        return status(index, checkouts)
+
+    tools = [
+        Tool(context_search, "essential", "reads"),
+        Tool(index_status, "essential", "reads"),
+        Tool(index_repo, "standard", "sets"),
+    ]
+    return Service(tools, index.jobs, _INSTRUCTIONS, close=index.close)

@@ -1,0 +1,163 @@
+"""`index`, `search` and `status`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from moorings.cli.common import (
+    Flag,
+    Json,
+    Many,
+    Reply,
+    Root,
+    connect,
+    err,
+    out,
+    plain,
+    print_json,
+    print_memory,
+    print_warnings,
+)
+from moorings.cli.progress import wait_for_index
+from moorings.owner.address import setting
+
+_SHOWN_SKIPPED = 10
+
+
+def register(app: App) -> None:
+    for command in (index, search, status):
+        app.command(command)
+
+
+def index(root: Root = None, *, rebuild: Flag = False, json: Json = False) -> None:
+    """Index a project, and return when its vectors are complete.
+
+    Args:
+        rebuild: Index unchanged files again too. Memories are not touched.
+    """
+    with connect(root, index=False) as owner:
+        if not setting("MOORINGS_URL"):
+            owner.call("index_root")
+        owner.call("index_repo", rebuild=rebuild, wait=False)
+        _print_status(wait_for_index(owner, vectors=True), json)
+
+
+def search(
+    query: str,
+    *,
+    root: Root = None,
+    limit: Annotated[int, Parameter(name=["--limit", "-n"])] = 10,
+    repo: str | None = None,
+    language: str | None = None,
+    under: str | None = None,
+    path_glob: Many = None,
+    not_glob: Many = None,
+    per_path: int = 1,
+    budget_tokens: int | None = None,
+    memories: bool = True,
+    explain: Flag = False,
+    json: Json = False,
+) -> None:
+    """Search the code, with related memories blended in.
+
+    Args:
+        query: A question, keywords, or a symbol's name.
+        limit: The most results.
+        repo: Another repo, or "*" for all.
+        language: Only this language.
+        under: Only this folder.
+        path_glob: Only paths that match.
+        not_glob: No paths that match.
+        per_path: The most hits from one file.
+        budget_tokens: The size of the reply.
+        memories: Blend in memories.
+        explain: Show each signal's share.
+    """
+    with connect(root, index=repo in (None, "*")) as owner:
+        wait_for_index(owner, vectors=False)
+        reply = owner.call(
+            "context_search",
+            query=query,
+            limit=limit,
+            repo=repo,
+            language=language,
+            under=under,
+            path_glob=path_glob,
+            not_glob=not_glob,
+            per_path=per_path,
+            budget_tokens=budget_tokens,
+            include_memories=memories,
+            explain=explain,
+        )
+    if json:
+        print_json(reply)
+        return
+    for result in reply["results"]:
+        (print_memory if result["source"] == "memory" else print_code)(result)
+        if shares := result.get("explain"):
+            out.print(plain("  " + "  ".join(f"{name} {share}" for name, share in shares.items()), "cyan"))
+        out.print()
+    if not reply["results"]:
+        err.print("Nothing found.")
+    print_warnings(reply)
+
+
+def status(*, root: Root = None, json: Json = False) -> None:
+    """Show what is indexed, what was skipped, and why. Outside a project, show every repo."""
+    with connect(root, index=root is not None) as owner:
+        reply = wait_for_index(owner, vectors=False) if root else owner.call("index_status")
+        _print_status(reply if "checkouts" in reply else owner.call("index_status", repo="*"), json)
+
+
+def print_code(hit: Reply) -> None:
+    place = f"{hit['repo'] + ': ' if 'repo' in hit else ''}{hit['path']}:{hit['start_line']}"
+    notes = [
+        f"{hit['score']:.2f}" if "score" in hit else "",
+        "changed since it was indexed" if hit.get("stale") else "",
+    ]
+    out.print(plain(place, "bold green"), plain(hit.get("symbol", ""), "bold"), plain(" ".join(notes).strip(), "dim"))
+    if snippet := hit.get("snippet"):
+        text = plain(snippet)
+        if out.is_terminal:
+            from rich.syntax import Syntax
+
+            lexer = Syntax.guess_lexer(Path(hit["path"]).name, snippet)
+            text = Syntax("", lexer, theme="ansi_dark").highlight(text.plain)
+        for number, line in enumerate(text.split("\n"), hit["start_line"]):
+            out.print(plain(f"{number:>6}", "dim"), line)
+        if hit.get("clipped"):
+            out.print(plain(f"{'…':>6} to line {hit['end_line']}", "dim"))
+    for memory in hit.get("memories", []):
+        print_memory(memory, indent="  ")
+
+
+def _print_status(reply: Reply, json: bool) -> None:
+    if json:
+        print_json(reply)
+        return
+    for checkout in reply.get("checkouts", []):
+        state = checkout["state"]
+        out.print(
+            plain(checkout["repo"], "bold"),
+            plain(checkout["root"]),
+            plain(state, "green" if state == "ready" else "yellow"),
+        )
+        vectors = "{done:,} of {total:,} vectors, ".format(**checkout["vectors"]) if "vectors" in checkout else ""
+        out.print(
+            plain(
+                f"  {checkout['files']:,} files, {checkout['chunks']:,} chunks, {vectors}watcher: {checkout['watcher']}"
+            )
+        )
+        if languages := list(checkout.get("languages", {}).items())[:8]:
+            out.print(plain("  " + ", ".join(f"{name} {count:,}" for name, count in languages), "dim"))
+        if "error" in checkout:
+            out.print(plain(f"  {checkout['error']}", "red"))
+        for key in ("unreadable", "chunked_by_lines", "skipped"):
+            for each in checkout.get(key, [])[:_SHOWN_SKIPPED]:
+                out.print(plain(f"  {key.replace('_', ' ')}: {each['path']} ({each['reason']})", "dim"))
+        if (more := checkout.get("skipped_count", 0) - _SHOWN_SKIPPED) > 0:
+            out.print(plain(f"  and {more:,} more skipped", "dim"))
+    micro = f", up to {reply['micro_chunks']} micro-chunks a file" if reply["micro_chunks"] else ""
+    out.print(plain(f"{reply['store']}\nmodel {reply['model']}{micro}", "dim"))
+    print_warnings(reply)

@@ -1,0 +1,1 @@
+"""The process that hosts the services: `moorings serve`, or a background owner."""

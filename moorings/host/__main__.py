@@ -1,0 +1,12 @@
+"""A background owner. Worker processes import this module too, so it imports nothing until it runs."""
+
+if __name__ == "__main__":
+    import sys
+
+    from moorings.host.background import run_in_background
+    from moorings_core.errors import MooringsError
+
+    try:
+        run_in_background()
+    except MooringsError as error:
+        sys.exit(str(error))  # the client that started this process shows the log's last line

@@ -1,0 +1,142 @@
+"""`moorings serve`: the services on their ports, in the foreground."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import uvicorn
+from filelock import FileLock, Timeout
+from sse_starlette.sse import AppStatus
+
+from moorings.host.assembly import Host, Only
+from moorings.host.logs import start_logging
+from moorings.host.private_socket import PrivateSocket
+from moorings.owner.address import Address
+from moorings.owner.client import stop_owner
+from moorings_core.background import Job
+from moorings_core.collection import shared_choices
+from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.serving.guard import is_loopback
+from moorings_core.serving.http import http_app
+from moorings_core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_TAKEOVER_ATTEMPTS = 120
+_GRACE_SECONDS = 5
+"""For requests under way at a SIGTERM."""
+_NEVER = 10**6
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Two servers share the process, so neither may take the signals."""
+        yield
+
+
+def serve(settings: Settings, roots: list[Path], only: Only) -> None:
+    if not is_loopback(settings.moorings_host) and not settings.moorings_token:
+        raise MooringsError(f"Listening on {settings.moorings_host} needs MOORINGS_TOKEN, as others can reach it.")
+    start_logging(settings)
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    ports = {"memory": settings.moorings_memory_port, "indexer": settings.moorings_indexer_port}
+    with contextlib.ExitStack() as stack:
+        listeners = {
+            name: stack.enter_context(_listen(settings, name, ports[name])) for name in ([only] if only else ports)
+        }
+        # Any number of single services may share a Qdrant server. Otherwise this process becomes the one owner.
+        address = None if only and settings.qdrant_url else stack.enter_context(_ownership())
+        host = Host(settings, only)
+        stack.callback(host.close)
+        _set_up(host, roots, stack)
+        host.start()
+        if address:
+            private = PrivateSocket(host, address, stopping, background=False)
+            private.open()
+            stack.callback(private.close)
+        asyncio.run(_serve_http(host, listeners, stopping))
+    log.info("Stopped")
+
+
+def _listen(settings: Settings, name: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.moorings_host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.moorings_host, port), family=family, backlog=2048)
+    except OSError as error:
+        advice = f"Set MOORINGS_{name.upper()}_PORT, or end what is using it."
+        raise MooringsError(f"Cannot listen on {settings.moorings_host}:{port}: {error.strerror}. {advice}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextlib.contextmanager
+def _ownership() -> Iterator[Address]:
+    address = Address()
+    try:
+        address.prepare()
+    except OSError as error:
+        raise MooringsError(f"MOORINGS_HOME ({address.home}) cannot be used: {error.strerror}.") from error
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(address.takeover_lock, timeout=2))
+        except Timeout:
+            raise MooringsError(
+                "Another `moorings serve` owns this store. To run the services apart, give them a QDRANT_URL."
+            ) from None
+        for _ in range(_TAKEOVER_ATTEMPTS):
+            stop_owner()
+            with contextlib.suppress(Timeout):  # a background owner that is still starting
+                stack.enter_context(FileLock(address.lock, timeout=0.5))
+                break
+        else:
+            raise MooringsError(f"The background owner does not let go of the store. See {address.log}.")
+        yield address
+
+
+def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
+    """A mistake ends the command. A Qdrant that is away is waited for, with /readyz failing meanwhile."""
+    done = threading.Event()
+
+    def set_up() -> None:
+        if not done.is_set():
+            host.engine.collection.configure(shared_choices(host.settings))
+            for root in roots if host.index else ():
+                assert host.index
+                host.index.add_root(root, host.settings.moorings_repo)
+            host.engine.embedder.model()
+            log.info("Using the %s", host.engine.collection.description)
+            done.set()
+
+    try:
+        set_up()
+    except UnavailableError:
+        job = Job("opening the collection", set_up, _NEVER)
+        job.start()
+        stack.callback(job.stop)
+
+
+async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
+    servers, tasks = [], []
+    for name, listener in listeners.items():
+        routes = [route for service in host.services[name] for route in service.routes()]
+        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, routes)
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
+        )
+        servers.append(_Server(config))
+        tasks.append(asyncio.create_task(servers[-1].serve([listener])))
+        log.info("The %s service is at http://%s:%d (/mcp and /sse)", name, *listener.getsockname()[:2])
+    while not stopping.is_set() and not any(task.done() for task in tasks):
+        await asyncio.sleep(0.1)
+    AppStatus.should_exit = True  # ends the SSE streams, which would otherwise use up the grace period
+    for server in servers:
+        server.should_exit = True
+    await asyncio.gather(*tasks)

@@ -1,0 +1,47 @@
+"""MCP for one editor, whose standard streams the bridge has connected to a socket."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator
+from typing import Any
+
+from mcp.server.stdio import stdio_server
+
+from moorings_core import limits
+from moorings_core.repos.scope import Caller
+from moorings_core.serving.mcp_server import mcp_server
+from moorings_core.serving.tools import Tools
+
+
+class _Streams:
+    """As much of a text file as the SDK's stdio transport uses, without its detour through threads."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        with contextlib.suppress(ConnectionError, ValueError):  # the editor has gone, or a line is past the limit
+            async for line in self._reader:
+                yield line.decode(errors="replace")
+
+    async def write(self, text: str) -> None:
+        self._writer.write(text.encode())
+
+    async def flush(self) -> None:
+        with contextlib.suppress(ConnectionError):
+            await self._writer.drain()
+
+
+def serve_mcp(connection: socket.socket, tools: Tools, caller: Caller) -> None:
+    """Returns when the editor has gone."""
+    server = mcp_server("moorings", tools, lambda context: caller)
+
+    async def serve() -> None:
+        reader, writer = await asyncio.open_connection(sock=connection.dup(), limit=limits.REQUEST_BYTES)
+        streams: Any = _Streams(reader, writer)
+        with contextlib.closing(writer):
+            async with stdio_server(streams, streams) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+    asyncio.run(serve())

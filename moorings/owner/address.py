@@ -1,0 +1,74 @@
+"""Where a store's owner announces itself: files in a folder that only the user can read."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+from moorings_core import defaults
+
+_SELECTING = ("QDRANT_URL", "MOORINGS_URL")
+"""With the collection's name, these decide which store is meant."""
+
+
+class Announcement(NamedTuple):
+    pid: int
+    port: int
+    client_secret: str
+    owner_secret: str
+    """The owner answers with this, so that a stranger who has taken a dead owner's port learns nothing more."""
+    version: str
+    background: bool
+
+
+class Address:
+    def __init__(self) -> None:
+        given = setting("MOORINGS_HOME")
+        self.home = (Path(given).expanduser() if given else defaults.home()).resolve()
+        name = setting("COLLECTION_NAME") or defaults.COLLECTION_NAME
+        selection = [setting(variable) or "" for variable in _SELECTING]
+        key = "".join(each if each.isalnum() or each in "._-" else "_" for each in name[:128])
+        if any(selection):
+            key += f"-{zlib.crc32(' '.join(selection).encode()):08x}"
+        self._folder = self.home / "run"
+        self.lock = self._folder / f"{key}.lock"
+        self.takeover_lock = self._folder / f"{key}.serve.lock"
+        """Held by `serve`, so that no background owner starts while it takes over."""
+        self.log = self.home / "logs" / f"{key}.log"
+        self._file = self._folder / f"{key}.json"
+
+    def prepare(self) -> None:
+        for folder in (self.home, self._folder, self.log.parent):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+
+    def read(self) -> Announcement | None:
+        try:
+            fields = json.loads(self._file.read_bytes())
+        except (FileNotFoundError, NotADirectoryError, json.JSONDecodeError):  # a power cut can leave it empty
+            return None
+        return Announcement(*(fields[name] for name in Announcement._fields))
+
+    def announce(self, announcement: Announcement) -> None:
+        draft = self._file.with_suffix(".new")
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps(announcement._asdict()), encoding="utf-8")
+        draft.replace(self._file)
+
+    def withdraw(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+
+def setting(name: str) -> str | None:
+    """As the settings read it: in any letter case, trimmed, and unset if empty."""
+    value = os.environ.get(name) or next((v for key, v in os.environ.items() if key.upper() == name), "")
+    return value.strip() or None
+
+
+def project_root(given: str | Path | None, around: Path | None = None) -> Path:
+    """A given folder as it is; else the repo around the working directory; else that directory."""
+    if given:
+        return Path(given).expanduser().resolve()
+    folder = (around or Path.cwd()).resolve()
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    return folder if top == Path.home().resolve() else top  # dotfiles kept in git do not make the home a project

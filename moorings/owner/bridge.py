@@ -1,0 +1,120 @@
+"""`moorings mcp`: a pipe between an editor and the owner, which carries on if the owner is restarted."""
+
+import contextlib
+import json
+import socket
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from moorings.owner.address import project_root
+from moorings.owner.client import Connection, attach
+from moorings_core.errors import MooringsError
+
+_INTERNAL_ERROR = -32603
+_INTERRUPTED = "Moorings was restarted during this call, which may or may not have taken effect. Try it again."
+_DRAIN_SECONDS = 30
+"""After the end of input, how long requests that were already sent may take."""
+
+
+def run_bridge(root: str | None) -> None:
+    folder = project_root(root)
+    if not folder.is_dir():
+        raise MooringsError(f"{folder} is not a folder.")
+    bridge = _Bridge(folder)
+    for line in sys.stdin.buffer:
+        if line.strip():
+            bridge.forward(line if line.endswith(b"\n") else line + b"\n")
+    bridge.drain()
+
+
+class _Bridge:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._connection: Connection | None = None
+        self._handshake: list[bytes] = []
+        self._pending: set[object] = set()
+        self._changed = threading.Condition()
+        self._output = threading.Lock()
+
+    def forward(self, line: bytes) -> None:
+        message = _parse(line)
+        method, request_id = message.get("method"), _id(message)
+        expects_reply = method is not None and request_id is not None
+        while True:
+            try:
+                connection = self._connection or self._connect()
+            except (MooringsError, OSError) as error:
+                print(f"moorings: {error}", file=sys.stderr)
+                if expects_reply:
+                    self._fail(request_id, str(error))
+                return
+            with self._changed:
+                if connection is not self._connection:
+                    continue
+                if expects_reply:
+                    self._pending.add(request_id)
+                elif method == "notifications/cancelled" and isinstance(message.get("params"), dict):
+                    self._pending.discard(_id({"id": message["params"].get("requestId")}))
+            if method in ("initialize", "notifications/initialized"):
+                self._handshake = [line] if method == "initialize" else [*self._handshake[:1], line]
+            with contextlib.suppress(OSError):  # the reader sees the same failure, and answers for it
+                connection.socket.sendall(line)
+            return
+
+    def drain(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._pending, _DRAIN_SECONDS)
+            if self._connection:
+                with contextlib.suppress(OSError):
+                    self._connection.socket.shutdown(socket.SHUT_RDWR)
+            self._changed.wait_for(lambda: self._connection is None, 1)
+
+    def _connect(self) -> Connection:
+        connection = attach(self._root, mode="mcp")
+        for at, line in enumerate(self._handshake):
+            connection.socket.sendall(line)
+            if at == 0:
+                connection.lines.readline()  # the editor has had this reply from an earlier owner
+        self._connection = connection
+        threading.Thread(target=self._relay, args=[connection], daemon=True).start()
+        return connection
+
+    def _relay(self, connection: Connection) -> None:
+        with contextlib.suppress(OSError):
+            for line in connection.lines:
+                if line.endswith(b"\n"):
+                    self._write(line)
+                    with self._changed:
+                        self._pending.discard(_id(_parse(line)))
+                        self._changed.notify_all()
+        with self._changed:
+            lost, self._pending, self._connection = self._pending, set(), None
+            for request_id in lost:
+                self._fail(request_id, _INTERRUPTED)
+            self._changed.notify_all()
+        connection.close()
+
+    def _fail(self, request_id: object, reason: str) -> None:
+        error = {"jsonrpc": "2.0", "id": request_id, "error": {"code": _INTERNAL_ERROR, "message": reason}}
+        self._write(json.dumps(error).encode() + b"\n")
+
+    def _write(self, line: bytes) -> None:
+        with self._output:
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    """What cannot be read here is passed on all the same, for the owner to answer."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _id(message: dict[str, Any]) -> object:
+    found = message.get("id")
+    return found if isinstance(found, str | int) else None

@@ -1,0 +1,70 @@
+"""One service's HTTP application: `/mcp`, `/sse` and the health checks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from moorings_core import __version__, limits
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller
+from moorings_core.serving.guard import Guard
+from moorings_core.serving.mcp_server import mcp_server
+from moorings_core.serving.tools import LISTED_TIERS, Tools
+from moorings_core.settings import Settings
+
+
+def caller_of(request: Any, settings: Settings) -> Caller:
+    """A connection's URL may choose its repo and its tier: `/mcp?repo=shop&tier=all`."""
+    tier = request.query_params.get("tier")
+    repo = request.query_params.get("repo") or None
+    return Caller(repo=repo, tier=tier if tier in LISTED_TIERS else settings.moorings_tool_tier)
+
+
+class _Sse:
+    def __init__(self, name: str, tools: Tools, settings: Settings) -> None:
+        self.transport = SseServerTransport("/messages/", max_request_body_size=limits.REQUEST_BYTES)
+        self._name, self._tools, self._settings = name, tools, settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        caller = caller_of(Request(scope), self._settings)
+        server = mcp_server(self._name, self._tools, lambda context: caller)
+        async with self.transport.connect_sse(scope, receive, send) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def http_app(
+    name: str, tools: Tools, settings: Settings, check: Callable[[], object], routes: Sequence[BaseRoute] = ()
+) -> ASGIApp:
+    """`check` raises MooringsError while the service cannot do its work."""
+    server = mcp_server(name, tools, lambda context: caller_of(context.request, settings))
+    # Without sessions, any replica can answer any request, and a restart breaks no client.
+    sessions = StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, max_request_body_size=limits.REQUEST_BYTES
+    )
+    sse = _Sse(name, tools, settings)
+
+    async def healthz(request: Request) -> Response:
+        return JSONResponse({"status": "ok", "service": name, "version": __version__})
+
+    def readyz(request: Request) -> Response:
+        try:
+            check()
+        except MooringsError as error:
+            return JSONResponse({"status": "unavailable", "error": str(error)}, 503)
+        return JSONResponse({"status": "ready"})
+
+    own = [
+        Route("/mcp", StreamableHTTPASGIApp(sessions)),
+        Route("/sse", sse, methods=["GET"]),
+        Mount("/messages/", sse.transport.handle_post_message),
+        Route("/healthz", healthz),
+        Route("/readyz", readyz),
+    ]
+    return Guard(Starlette(routes=[*own, *routes], lifespan=lambda app: sessions.run()), settings)
