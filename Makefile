@@ -1,0 +1,43 @@
+# `make demo` and `make test` need only Python 3.11+, git and make. The team stack's targets are in stack.mk.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint docs lock
+
+demo: $(READY)  ## Index this repository, store a memory and search both, in a throwaway data folder
+	@export MOORINGS_HOME="$$(mktemp -d)"; unset QDRANT_URL MOORINGS_URL MOORINGS_SYNC_URL MEMORY_SSE_ENABLED; \
+	trap '$(BIN)/moorings stop >/dev/null; rm -rf "$$MOORINGS_HOME"' EXIT; set -e; \
+	run() { printf '\n$$ moorings'; printf ' "%s"' "$$@"; echo; $(BIN)/moorings "$$@"; }; \
+	run index; \
+	run remember "File events get lost on network mounts, so the watcher treats them as hints and checks periodically." \
+		--topic watching; \
+	run search "how does the watcher notice file changes" --limit 3 --budget-tokens 900
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python docs/generate.py --check
+
+docs: $(READY)  ## Write the tool, command and settings references again
+	$(BIN)/python docs/generate.py
+
+lock: $(READY)  ## Pin the versions again after a change to pyproject.toml
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		--extra sync --extra dev -o requirements-dev.txt
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		--extra sync -c requirements-dev.txt -o requirements.txt
+
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q --disable-pip-version-check "$$(grep '^uv==' requirements-dev.txt)"
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements-dev.txt
+	$(BIN)/uv pip install -q --python $(BIN)/python --no-deps -e .
+	@touch $@
+
+include stack.mk
