@@ -15,11 +15,12 @@ from memory_server.recall.selection import Selection, to_filter, unexpired
 from memory_server.recall.similarity import Similarity
 from memory_server.storage.points import embedded_text, from_point
 from memory_server.storage.repository import Repository
+from memory_server.writing.transcripts import Transcripts
 from memory_server.writing.writer import Draft, Edit, Stored, Writer, with_lifecycle
 from moorings_core import schema
 from moorings_core.engine import Engine
 from moorings_core.repos.scope import Caller, Scope, resolve
-from moorings_core.store.filters import AllOf, Filter
+from moorings_core.store.filters import AllOf, Filter, HasId
 from moorings_core.vector_filling import VectorFiller, lacking_vector
 
 _MODEL_WAIT_SECONDS = 1.0
@@ -40,6 +41,7 @@ class Memories:
         self.identities = Identities(repository, engine.collection.records)
         self.similarity = Similarity(engine, repository)
         self.writer = Writer(engine, repository, self.similarity, lambda: self.anchoring)
+        self.transcripts = Transcripts(repository, self.writer, self.similarity)
         self.present = Presenter(engine.registry, self.graph, self.hours, lambda: self.anchoring)
         self._finder = Finder(engine, repository, self.graph, self.identities, self.hours, lambda: self.anchoring)
         self._filler = VectorFiller(
@@ -69,6 +71,13 @@ class Memories:
 
     def get(self, memory_id: str) -> Memory:
         return self.repository.require(memory_id)
+
+    def visible(self, scope: Scope, ids: Sequence[str]) -> list[Memory]:
+        """Those that exist and that the scope sees."""
+        return list(self.repository.scan(AllOf(HasId(ids), scope.memories()))) if ids else []
+
+    def newest(self, where: Filter, limit: int) -> list[Memory]:
+        return list_page(self.repository.store, where, limit).memories
 
     def find(self, scope: Scope, search: Search) -> Found:
         return self._finder.find(scope, search)

@@ -16,7 +16,7 @@
         anchor_keys   the indexed keywords that it derives from them
       Changed without a new revision, and merged between copies (storage/merging.py).
         links         outgoing: to, type, weight, serial, removed. A removed link stays, as a mark.
-        outcomes      by origin: count, weight, signal, harm, reinforced_at. They only grow.
+        outcomes      by origin: reports, weight, signal, harm, reinforced_at, source. They only grow.
         usage         recalls, recalled_at. Approximate, and written in the background.
       Derived on every write (storage/points.py, moorings_core.store.atomic), and no part of a `Memory`.
         keys, happened_at, embed_key, write, writes
@@ -47,6 +47,8 @@ BACKUP_RECORDS = (VERSION, TOMBSTONE, POLICY, IDENTITY, ACTIVE_HOURS)
 
 PRIVATE_MARK = "[private]"
 TRANSCRIPT = "transcript"
+CAPTURED = "capture"
+"""The `metadata.source` of a memory that was extracted from a conversation. Such a one may fade away."""
 DEFAULT_METADATA: Payload = {"type": "note", "priority": 0.5, "workspace": "default", "scope": "global"}
 _ANCESTORS = 100
 """A revision further back than this is taken as concurrent. It loses all the same, having the lower number."""
@@ -71,6 +73,8 @@ class Outcomes(NamedTuple):
     harm: float = 0.0
     """The weight of the outcomes that were bad enough to speed decay."""
     reinforced_at: str = ""
+    source: str = ""
+    """What showed the latest outcome."""
 
 
 class Usage(NamedTuple):

@@ -15,7 +15,12 @@ from moorings_core.store.base import scan
 from moorings_core.store.filters import AllOf, Filter, HasId, In
 
 Direction = Literal["both", "out", "in"]
-_MOST_LINKS = 1_000
+CONTRADICTS = "contradicts"
+HELPED_WITH = "helped_with"
+"""Learned from outcomes, between two memories that had no link."""
+DISTINCT_FROM = "distinct_from"
+"""Says that a pair was reviewed, and is neither a duplicate nor a contradiction."""
+MOST_LINKS = 1_000
 """From one memory. They are part of its payload, which every search that finds it reads."""
 _MOST_VISITED = 5_000
 """Bounds a walk through a dense graph to a second or so."""
@@ -44,8 +49,8 @@ def with_link(target: str, link_type: str, weight: float = 1.0) -> Callable[[Mem
         old = next((link for link in memory.links if (link.to, link.type) == (target, link_type)), None)
         if old and not old.removed and old.weight == weight:
             return memory
-        if (old is None or old.removed) and len(memory.live_links) >= _MOST_LINKS:
-            raise MooringsError(f"A memory is limited to {_MOST_LINKS} links of its own. Unlink some first.")
+        if (old is None or old.removed) and len(memory.live_links) >= MOST_LINKS:
+            raise MooringsError(f"A memory is limited to {MOST_LINKS} links of its own. Unlink some first.")
         link = Link(target, link_type, weight, old.serial + 1 if old else 1)
         return replace(memory, links=latest_links([*memory.links, link]))
 

@@ -29,10 +29,10 @@ def _all(given: Any) -> Filter:
 
 
 def _entry(name: str, value: Any) -> Filter:
-    if group := {"and": AllOf, "or": AnyOf}.get(name.lower().removeprefix("$")):
+    if (word := name.lower().removeprefix("$")) in ("and", "or"):
         if not isinstance(value, list):
             raise MooringsError(f"'filter': {name!r} takes a list of conditions.")
-        return group(*map(_all, value))
+        return AllOf(*map(_all, value)) if word == "and" else AnyOf(*map(_all, value))
     if not isinstance(value, dict):
         value = {"in" if isinstance(value, list) else "eq": value}
     key = _key(name)

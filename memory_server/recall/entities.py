@@ -5,7 +5,7 @@ import re
 _MOST = 32
 """Each is a keyword in the index, and a long text's first ones say what it is about."""
 _LONGEST = 80
-_TECHNOLOGIES = frozenset(
+TECHNOLOGIES = frozenset(
     """android angular ansible apache aws azure bash bazel bun c# c++ cargo cassandra celery clickhouse cmake conda css
     cypress deno django docker dynamodb elasticsearch elixir eslint fastapi flask gcp git github gitlab golang gradle
     grafana graphql grpc helm html java javascript jenkins jest jira json kafka kotlin kubernetes k8s laravel linux lua
@@ -43,6 +43,6 @@ def entities(text: str) -> list[str]:
 
 
 def _stands_out(word: str, capital: bool) -> bool:
-    if capital or word.lower() in _TECHNOLOGIES:
+    if capital or word.lower() in TECHNOLOGIES:
         return True
     return not (word.isalpha() and word.islower()) and bool(_MARKED.match(word))

@@ -10,7 +10,7 @@ from memory_server.extensions import Anchoring, AnchorStatus
 from memory_server.model import TRANSCRIPT, Lifecycle
 from memory_server.recall.conditions import parse_conditions
 from memory_server.recall.identities import Identities
-from memory_server.storage.points import entity_key, metadata_key, shelf_key
+from memory_server.storage.points import SHELVES, entity_key, metadata_key, shelf_key
 from memory_server.writing.checks import checked_time, checked_workspace
 from moorings_core import clock, schema
 from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TAGS, TOPIC, TYPE, UPDATED_AT, WORKSPACE
@@ -20,7 +20,6 @@ from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
 
 _AGO = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_SHELVES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def to_filter(
 ) -> Filter:
     """Expiry is left to the caller: a list of the archive shows what has expired, and a search never does."""
     chosen, types = selection, [kind.lower() for kind in selection.types]
-    shelves: Sequence[str] = _SHELVES if chosen.lifecycle == "any" else [chosen.lifecycle]
+    shelves: Sequence[str] = SHELVES if chosen.lifecycle == "any" else [chosen.lifecycle]
     if chosen.lifecycle == "active" and chosen.with_transcripts:
         shelves = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
     keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id}

@@ -2,6 +2,8 @@
 
 import logging
 import math
+import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_server.model import Memory
@@ -18,6 +20,9 @@ from moorings_core.store.filters import AllOf, HasVector, Not
 
 log = logging.getLogger(__name__)
 
+_BATCH = 8
+_EMBEDDING_SECONDS = 3.0
+"""How long a client waits so that its batch can be found by meaning at once."""
 _NEIGHBOURS = 6
 _TERMS = 32
 """Of a long text, the first ones are enough to find its twin."""
@@ -35,17 +40,38 @@ class Similarity:
 
     def embed(self, memory: Memory) -> Vectors | None:
         """Its dense vector, if the model is there now."""
-        if model := self._engine.embedder.model():
-            try:
-                return {model.vector: model.embed([embedded_text(memory)])[0]}
-            except UnavailableError as error:
-                log.info("a vector is left for later: %s", error)
-        return None
+        return self.embed_all([memory])[0] or None
 
-    def neighbours(self, memory: Memory, dense: Vectors | None, least: float) -> list[Similar]:
-        """The live memories that its repo sees and that are at least so similar, closest first."""
-        repo = self._engine.registry.repo(memory.repo) or Repo(memory.repo, memory.repo)
-        where = live(Scope(repo))
+    def embed_all(self, memories: Sequence[Memory]) -> list[Vectors]:
+        """Their dense vectors. Those that the model cannot give soon are empty, and are filled in behind."""
+        found: list[Vectors] = [{} for _ in memories]
+        model = self._engine.embedder.model() if memories else None
+        texts = list(map(embedded_text, memories))
+        waiting = sorted(range(len(texts)), key=lambda at: len(texts[at]))  # a batch is padded to its longest text
+        deadline = time.monotonic() + _EMBEDDING_SECONDS
+        try:
+            while model and waiting and time.monotonic() < deadline:
+                batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
+                for at, vector in zip(batch, model.embed([texts[at] for at in batch]), strict=True):
+                    found[at] = {model.vector: vector}
+        except UnavailableError as error:
+            log.info("vectors are left for later: %s", error)
+        return found
+
+    def stored_vectors(self, memories: Sequence[Memory]) -> dict[str, Vectors]:
+        model = self._engine.embedder.model() if memories else None
+        if model is None:
+            return {}
+        points = self._repository.store.get([each.id for each in memories], fields=False, vectors=[model.vector])
+        return {point.id: point.vectors for point in points if point.vectors}
+
+    def neighbours(
+        self, memory: Memory, dense: Vectors | None, least: float, scope: Scope | None = None
+    ) -> list[Similar]:
+        """The live memories that are at least so similar, closest first. By default, of those that its repo sees."""
+        if scope is None or memory.repo != schema.EVERY_REPO:
+            scope = Scope(self._engine.registry.repo(memory.repo) or Repo(memory.repo, memory.repo))
+        where = live(scope)
         terms = dict.fromkeys(lexical.terms(embedded_text(memory)))
         queries = [Query(name, vector, where, _NEIGHBOURS) for name, vector in (dense or {}).items()]
         unembedded = AllOf(where, *(Not(HasVector(name)) for name in dense or ()))

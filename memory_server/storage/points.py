@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime, timedelta
 
-from memory_server.model import PRIVATE_MARK, TRANSCRIPT, Memory
+from memory_server.model import CAPTURED, PRIVATE_MARK, TRANSCRIPT, Memory
 from memory_server.recall.dates import date_terms
 from memory_server.recall.entities import entities
 from moorings_core import clock, lexical, schema
@@ -16,6 +16,12 @@ _AVERAGE_TERMS = 20
 """A memory of a sentence or two."""
 _LONGEST_PENALTY = 3
 """BM25 treats no memory as more than this many times the average, or a word in a runbook would count for nothing."""
+SHELVES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
+HAS_LINKS = "has:links"
+FADES = "may:fade"
+"""The key of the memories that decay may archive with no policy saying so."""
+_LAST_POSITION = 10**9
+_KEYED_METADATA = ("scope", "scope_id", "session_id")
 _SEARCHED_METADATA = ("topic", "trigger", "title")
 
 
@@ -28,6 +34,10 @@ def link_key(target: str) -> str:
     return f"link:{target}"
 
 
+def link_type_key(link_type: str) -> str:
+    return f"links:{link_type}"
+
+
 def entity_key(name: str) -> str:
     return f"entity:{name.casefold()}"
 
@@ -38,16 +48,19 @@ def metadata_key(name: str, value: object) -> str:
 
 def turn_key(memory: Memory, offset: int = 0) -> str:
     """Names a message, or its neighbour, by its place in its conversation."""
-    return f"turn:{memory.workspace}:{memory.metadata['session_id']}:{memory.metadata['position'] + offset}"
+    return (
+        f"turn:{memory.repo}:{memory.workspace}:{memory.metadata['session_id']}:{memory.metadata['position'] + offset}"
+    )
 
 
 def is_message(memory: Memory) -> bool:
-    metadata = memory.metadata
-    return memory.type == TRANSCRIPT and "session_id" in metadata and isinstance(metadata.get("position"), int)
-
-
-HAS_LINKS = "has:links"
-KEYED_METADATA = ("scope", "scope_id", "session_id")
+    metadata, position = memory.metadata, memory.metadata.get("position")
+    return (
+        memory.type == TRANSCRIPT
+        and "session_id" in metadata
+        and isinstance(position, int)
+        and 0 <= position < _LAST_POSITION
+    )
 
 
 def embedded_text(memory: Memory) -> str:
@@ -100,10 +113,16 @@ def _vector(counts: Counter[int]) -> Sparse:
 def _keys(memory: Memory) -> list[str]:
     shelf = TRANSCRIPT if memory.type == TRANSCRIPT and memory.lifecycle == "active" else memory.lifecycle
     keys = [shelf_key(shelf), shelf_key(shelf, memory.repo)]
-    keys += [metadata_key(name, memory.metadata[name]) for name in KEYED_METADATA if name in memory.metadata]
+    keys += [metadata_key(name, memory.metadata[name]) for name in _KEYED_METADATA if name in memory.metadata]
     keys += map(entity_key, entities(memory.information))
     if links := memory.live_links:
-        keys += [HAS_LINKS, *(link_key(link.to) for link in links)]
+        keys += [HAS_LINKS, *(link_key(link.to) for link in links), *(link_type_key(link.type) for link in links)]
+    if (
+        memory.type == TRANSCRIPT
+        or memory.metadata.get("source") == CAPTURED
+        or memory.metadata.get("decay") == "ephemeral"
+    ):
+        keys.append(FADES)
     if is_message(memory):
         keys.append(turn_key(memory))
     return list(dict.fromkeys(keys))

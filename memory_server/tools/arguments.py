@@ -8,6 +8,7 @@ from memory_server.extensions import AnchorRequest, AnchorStatus
 from memory_server.memories import Memories
 from memory_server.recall.selection import Selection
 from moorings_core import limits
+from moorings_core.repos.scope import Caller, Scope
 from moorings_core.serving.arguments import Arguments
 
 _CENTURY_SECONDS = 100 * 365 * 86_400
@@ -25,6 +26,11 @@ class Tools:
 
     def __init__(self, memories: Memories) -> None:
         self.memories = memories
+
+    def write_scope(self, caller: Caller, metadata: dict[str, Any], repo: str | None) -> Scope:
+        """`metadata.repo` names the repo, or else the argument does. It need not be known yet."""
+        named = next((value for key, value in metadata.items() if key.strip().lower() == "repo"), None)
+        return self.memories.scope(caller, str(named or "").strip() or repo, create=True)
 
 
 class RepoArguments(Arguments):

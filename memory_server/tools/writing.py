@@ -18,7 +18,7 @@ from memory_server.tools.arguments import (
 from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
 from moorings_core import limits
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, Scope
+from moorings_core.repos.scope import Caller
 from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply
 
@@ -87,7 +87,7 @@ class DeleteArguments(Arguments):
 class WritingTools(Tools):
     def memory_store(self, arguments: StoreArguments, caller: Caller) -> Reply:
         """Remember something for later sessions: a decision, convention, pitfall or fix. Never credentials."""
-        scope = self._scope(arguments, caller)
+        scope = self.write_scope(caller, arguments.metadata, arguments.repo)
         memory, status, similar = self.memories.store(scope, arguments.draft())
         [shown] = self.memories.present.whole(scope, [memory])
         neighbours = self.memories.present.listed(scope, [each.memory for each in similar])
@@ -101,7 +101,10 @@ class WritingTools(Tools):
 
     def memory_store_batch(self, arguments: BatchArguments, caller: Caller) -> Reply:
         """Store up to 1,000 memories, each as memory_store takes it. If one is invalid, none is stored."""
-        drafts = [(self._scope(each, caller, arguments.repo), each.draft()) for each in arguments.memories]
+        drafts = [
+            (self.write_scope(caller, each.metadata, each.repo or arguments.repo), each.draft())
+            for each in arguments.memories
+        ]
         stored = self.memories.writer.store_all(drafts)
         return {"results": [{"id": each.memory.id, "status": each.status} for each in stored]}
 
@@ -130,8 +133,3 @@ class WritingTools(Tools):
         ids = {self.memories.repository.full_id(each): each for each in arguments.ids}
         deleted = self.memories.delete(ids)
         return {"deleted": deleted, "not_found": [ids[each] for each in sorted(ids.keys() - set(deleted))]}
-
-    def _scope(self, arguments: StoreArguments, caller: Caller, default: str | None = None) -> Scope:
-        named = next((value for key, value in arguments.metadata.items() if key.strip().lower() == "repo"), None)
-        repo = named.strip() if isinstance(named, str) else None
-        return self.memories.scope(caller, repo or arguments.repo or default, create=True)

@@ -39,7 +39,10 @@ def checked_text(text: str) -> str:
 def checked_metadata(given: Payload) -> Payload:
     """Known keys are read generously, and one that is null or empty becomes None. The user's own stay as they are."""
     check_size(given)
-    refuse_credentials("\n".join(_texts(given)), "The metadata")
+    texts = "\n".join(_texts(given))
+    refuse_credentials(texts, "The metadata")
+    if "<private>" in texts.lower():
+        raise MooringsError("<private> hides text only in 'information'. Metadata is public, so move it there.")
     metadata: Payload = {}
     for spelling, value in given.items():
         key = known if (known := spelling.strip().lower()) in _KNOWN else spelling
@@ -83,6 +86,8 @@ def refuse_credentials(text: str, what: str) -> None:
 
 def checked_time(value: object, name: str) -> str:
     """ISO 8601, taken as UTC where it names no zone, or Unix time."""
+    if isinstance(value, str) and re.fullmatch(r"\d{9,13}(\.\d+)?", value):
+        value = float(value)
     try:
         if isinstance(value, int | float) and not isinstance(value, bool):
             moment = datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)

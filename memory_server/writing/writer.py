@@ -74,18 +74,23 @@ class Writer:
         self._anchoring = anchoring
 
     def store(self, scope: Scope, draft: Draft) -> Stored:
-        return self._commit(self.prepare(scope, draft), draft, compare=True)
+        memory = self.prepare(scope, draft)
+        return self._commit(memory, draft, self._similarity.embed(memory), compare=True)
 
     def store_all(self, drafts: Sequence[tuple[Scope, Draft]]) -> list[Stored]:
-        """All are checked before any is written. Vectors are filled in behind, unless a `dedup_mode` needs them."""
+        """All are checked before any is written."""
         prepared = []
         for at, (scope, draft) in enumerate(drafts):
             try:
                 prepared.append((self.prepare(scope, draft), draft))
             except MooringsError as error:
                 raise type(error)(f"Memory {at + 1} of the batch, so none was stored: {error}") from None
+        vectors = self._similarity.embed_all([memory for memory, _ in prepared])
         with self._repository.batch():
-            return [self._commit(memory, draft, compare=draft.dedup_mode != "allow") for memory, draft in prepared]
+            return [
+                self._commit(memory, draft, dense, compare=draft.dedup_mode != "allow")
+                for (memory, draft), dense in zip(prepared, vectors, strict=True)
+            ]
 
     def prepare(self, scope: Scope, draft: Draft, *, anchor: bool = True) -> Memory:
         """The checked memory that a draft would make. It has no id yet."""
@@ -119,6 +124,8 @@ class Writer:
                 raise MooringsError(f"The memory is now at revision {current.revision}. Read it again, then edit it.")
             metadata = {key: value for key, value in (current.metadata | changes).items() if value is not None}
             check_size({key: value for key, value in metadata.items() if key not in (*_FIXED, *DEFAULT_METADATA)})
+            if metadata.get("type") == "episodic":
+                metadata.setdefault("event_at", metadata["created_at"])
             memory = replace(current, metadata=DEFAULT_METADATA | metadata)
             if text is not None:
                 information, private = split_private(text, current.private)
@@ -141,6 +148,8 @@ class Writer:
         with self._repository.batch():
             for old in (self._repository.require(each).id for each in older):
                 if old != memory.id:
+                    if memory.lifecycle == "superseded":
+                        raise MooringsError(f"{memory.id} is itself superseded. Restore it with memory_update first.")
                     memory = self._repository.update(memory.id, with_link(old, "supersedes"))
                     self._repository.update(old, lambda current: with_lifecycle(current, "superseded"))
         return memory
@@ -191,9 +200,9 @@ class Writer:
             changes |= {"expires_at": None, "decay": "permanent"}
         return changes
 
-    def _commit(self, memory: Memory, draft: Draft, *, compare: bool) -> Stored:
+    def _commit(self, memory: Memory, draft: Draft, dense: Vectors | None, *, compare: bool) -> Stored:
         with self._repository.batch():
-            stored = self._repeat(memory) or self._add(memory, draft, compare)
+            stored = self._repeat(memory) or self._add(memory, draft, dense, compare)
             return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
 
     def _repeat(self, memory: Memory) -> Stored | None:
@@ -214,11 +223,9 @@ class Writer:
         there = other.lifecycle in ("active", "candidate") and not other.expired
         return there and whole_text(memory) == whole_text(other) and self._similarity.together(memory, other)
 
-    def _add(self, memory: Memory, draft: Draft, compare: bool) -> Stored:
-        dense: Vectors | None = None
+    def _add(self, memory: Memory, draft: Draft, dense: Vectors | None, compare: bool) -> Stored:
         similar: list[Similar] = []
         if compare:
-            dense = self._similarity.embed(memory)
             replaced = {self._repository.full_id(each) for each in draft.supersedes}
             near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
             similar = [each for each in near if each.memory.id not in replaced]

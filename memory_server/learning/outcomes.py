@@ -1,0 +1,59 @@
+"""Learning from how it went when an agent acted on some memories."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from memory_server.model import Memory, Outcomes
+from memory_server.organising.links import HELPED_WITH, MOST_LINKS, with_link
+from memory_server.storage.repository import Repository
+from memory_server.writing.checks import refuse_credentials
+from moorings_core import clock
+
+GOOD, BAD = 0.8, 0.2
+"""A signal from GOOD up also reinforces a memory, and one below BAD also speeds its decay."""
+_LINK_STEP = 0.25
+"""Helping together closes this share of the gap between a link's weight and 1."""
+_MOST_TOGETHER = 10
+"""An outcome for more memories than this says little about any two of them."""
+
+
+def record_outcome(
+    repository: Repository, ids: Sequence[str], signal: float, weight: float = 1.0, source: str = ""
+) -> list[Memory]:
+    """Nothing is recorded unless every id is known."""
+    refuse_credentials(source, "'source'")
+    found = {memory.id: memory for memory in map(repository.require, ids)}
+
+    def count(memory: Memory) -> Memory:
+        old = memory.outcomes.get(repository.origin, Outcomes())
+        new = Outcomes(
+            old.reports + 1,
+            old.weight + weight,
+            old.signal + signal * weight,
+            old.harm + (weight if signal < BAD else 0),
+            clock.now() if signal >= GOOD else old.reinforced_at,
+            source or old.source,
+        )
+        return replace(memory, outcomes={**memory.outcomes, repository.origin: new})
+
+    with repository.batch():
+        updated = repository.update_each(found, count)
+        if signal >= GOOD and len(updated) <= _MOST_TOGETHER:
+            for one, other in combinations(sorted(updated, key=lambda each: each.id), 2):
+                backwards = any(link.to == one.id for link in other.live_links)
+                start, end = (other, one) if backwards else (one, other)
+                repository.update_each([start.id], _strengthened(end.id, 1 - (1 - _LINK_STEP) ** weight))
+    return updated
+
+
+def _strengthened(target: str, step: float) -> Callable[[Memory], Memory]:
+    def change(memory: Memory) -> Memory:
+        links = {link.type: link.weight for link in memory.live_links if link.to == target}
+        if not links and len(memory.live_links) < MOST_LINKS:
+            links = {HELPED_WITH: 0.0}
+        for link_type, weight in links.items():
+            memory = with_link(target, link_type, round(weight + (1 - weight) * step, 4))(memory)
+        return memory
+
+    return change

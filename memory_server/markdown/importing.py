@@ -1,0 +1,143 @@
+"""Reading a folder of Markdown files back, matched by id. Every file is checked before anything is written."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from memory_server.extensions import AnchorRequest
+from memory_server.markdown.exporting import INDEX_MARK
+from memory_server.markdown.notes import Note, parse
+from memory_server.memories import Memories
+from memory_server.model import Lifecycle, Memory
+from memory_server.organising.links import with_link
+from memory_server.writing.checks import checked_time
+from memory_server.writing.private import split_private
+from memory_server.writing.writer import Draft
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller, Scope
+from moorings_core.text import decode
+
+_FILE_BYTES = 512 * 1024
+"""Room for the largest memory with all its links, in any encoding."""
+_KEPT = ("repo", "created_at", "updated_at")
+"""A file cannot change these in a memory that exists."""
+
+
+@dataclass
+class Imported:
+    counts: Counter[str] = field(default_factory=Counter)
+    """Files by what became of them: created, updated, unchanged or skipped."""
+    warnings: list[str] = field(default_factory=list)
+
+
+class _File(NamedTuple):
+    name: str
+    note: Note
+    memory: Memory
+    scope: Scope
+
+
+def import_notes(memories: Memories, scope: Scope, path: Path, *, force: bool = False) -> Imported:
+    """With `force`, a file also replaces a memory that was edited after the export."""
+    files = _read_all(memories, scope, path)
+    report = Imported()
+    with memories.repository.batch():
+        for file in files:
+            report.counts[_take(memories, file, force, report.warnings)] += 1
+    return report
+
+
+def _read_all(memories: Memories, scope: Scope, path: Path) -> list[_File]:
+    paths = [path] if path.is_file() else sorted(path.rglob("*.[mM][dD]"))
+    paths = [each for each in paths if each.is_file() and not any(p[0] == "." for p in each.relative_to(path).parts)]
+    if not paths:
+        raise MooringsError(f"There is no Markdown file at {path}.")
+    files: dict[str, _File] = {}
+    for each in paths:
+        try:
+            file = _read(memories, scope, each)
+            if file and file.memory.id in files:
+                raise MooringsError(f"{files[file.memory.id].name} has the same id. Remove the id from one of them.")
+        except MooringsError as error:
+            raise type(error)(f"{each}: {error} Nothing was imported.") from None
+        if file:
+            files[file.memory.id or str(each)] = file
+    return list(files.values())
+
+
+def _read(memories: Memories, scope: Scope, path: Path) -> _File | None:
+    try:
+        if path.stat().st_size > _FILE_BYTES:
+            raise MooringsError(f"A file is limited to {_FILE_BYTES // 1024} KB.")
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise MooringsError(f"It cannot be read: {error.strerror}.") from error
+    if text is None:
+        raise MooringsError("It is not text.")
+    if not text.strip() or text.lstrip().startswith(INDEX_MARK):
+        return None
+    note = parse(text)
+    state: Any = note.state
+    if state not in get_args(Lifecycle):
+        raise MooringsError(f"The state must be one of {', '.join(get_args(Lifecycle))}.")
+    repo = note.metadata.get("repo")
+    if repo and not (scope.repo and scope.repo.name == repo):
+        scope = memories.scope(Caller(), str(repo), create=True)
+    memory = memories.writer.prepare(scope, Draft(note.text, note.metadata, lifecycle=state), anchor=False)
+    if updated_at := note.metadata.get("updated_at"):
+        memory = replace(memory, metadata=memory.metadata | {"updated_at": checked_time(updated_at, "updated_at")})
+    full_id = memories.repository.full_id
+    note = note._replace(links=[link._replace(to=full_id(link.to)) for link in note.links])
+    return _File(path.name, note, replace(memory, id=full_id(note.id) if note.id else ""), scope)
+
+
+def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> str:
+    repository, memory = memories.repository, file.memory
+    if not memory.id:
+        stored = memories.writer.store(file.scope, Draft(file.note.text, memory.metadata, lifecycle=memory.lifecycle))
+        repository.update(stored.memory.id, lambda current: _linked(current, file.note))
+        return "created" if stored.status == "created" else "unchanged"
+    if repository.buried([memory.id]):
+        warnings.append(f"{file.name} is of a deleted memory. Remove its id to store it again.")
+        return "skipped"
+    current = next(iter(repository.get([memory.id])), None)
+    if current is None:
+        fresh = replace(_linked(memory, file.note), revision=file.note.revision or 1)
+        repository.merge([_anchored(memories, file, fresh, warnings)])
+        return "created"
+    outdated = file.note.revision not in (None, current.revision)
+    if outdated and not force and not _edited(current, file).same_content(current):
+        warnings.append(f"{file.name} was skipped: its memory has changed since the export. --force imports it anyway.")
+        return "skipped"
+    after = repository.update(memory.id, lambda stored: _linked(_edited(stored, file), file.note))
+    return "unchanged" if after.payload() == current.payload() else "updated"
+
+
+def _edited(current: Memory, file: _File) -> Memory:
+    information, private = split_private(file.note.text, current.private)
+    metadata = file.memory.metadata | {key: current.metadata[key] for key in _KEPT}
+    return replace(
+        current, information=information, private=private, metadata=metadata, lifecycle=file.memory.lifecycle
+    )
+
+
+def _linked(memory: Memory, note: Note) -> Memory:
+    """Links are added. A file cannot remove one, because it may be older than the link."""
+    known = {(link.to, link.type) for link in memory.links}
+    for link in note.links:
+        if (link.to, link.type) not in known and link.to != memory.id:
+            memory = with_link(link.to, link.type, link.weight)(memory)
+    return memory
+
+
+def _anchored(memories: Memories, file: _File, memory: Memory, warnings: list[str]) -> Memory:
+    places = [each for each in file.note.anchors if isinstance(each, dict)]
+    requests = [
+        AnchorRequest(str(each.get("path", "")) or None, str(each.get("symbol", "")) or None) for each in places
+    ]
+    try:
+        return memories.writer.with_anchors(memory, memories.anchoring.bind(file.scope, requests, ""))
+    except MooringsError as error:
+        warnings.append(f"{file.name} was stored without its anchors: {error}")
+        return memory
