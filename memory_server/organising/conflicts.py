@@ -46,4 +46,4 @@ def _numbers(text: str) -> set[str]:
 
 
 def _tools(text: str) -> set[str]:
-    return TECHNOLOGIES.intersection(lexical.identifiers(text.lower()))
+    return set(lexical.identifiers(text.lower())) & TECHNOLOGIES

@@ -84,7 +84,7 @@ def _render(memories: Memories, scope: Scope, sections: dict[str, list[Memory]],
     )
     shown = memories.present.whole(scope, [memory for _, _, memory in turns])
     lines: dict[str, list[str]] = {title: [] for title in sections}
-    ids = []
+    ids: list[str] = []
     for (_, title, memory), reply in zip(turns, shown, strict=True):
         heading = 0 if lines[title] else len(f"## {title}\n\n\n")
         note = _note(reply)

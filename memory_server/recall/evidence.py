@@ -15,12 +15,14 @@ from moorings_core.store.filters import Filter, HasId
 
 Signals = dict[str, float]
 
-_KEYWORDS, _MEANING = 3.5, 7.5
+_KEYWORDS, _MEANING = 3.0, 9.0
 """The evidence in a match of every keyword, and in each unit of cosine above that of unrelated texts."""
-_UNRELATED_COSINE = 0.135
+_UNRELATED_COSINE = 0.16
 _ALONE = 1.2
-"""Where only one of the two signals can be had, it counts this many times."""
-_COVERAGE_POWER = 1.7
+"""Keywords count this many times for a memory that has no vector to speak for it."""
+_IN_CONVERSATION = 3.0
+"""And this many times among messages, whose vectors say as much of their small talk as of their subject."""
+_COVERAGE_POWER = 2
 """Above 1, so that one word in common out of several is little evidence."""
 _FULLEST = 1.2
 """A short memory that repeats the words has a BM25 score above that of a plain match, up to this."""
@@ -30,7 +32,7 @@ _LEAST_ABSENT_WEIGHT = 2.0
 """A word that no memory has counts against a match as the rarest of the query does, and at least this much."""
 _MOST_TERMS = 48
 """Each costs a lookup. No question has more; a pasted page is searched by its start."""
-CORRECTED = 0.7
+_CORRECTED = 0.8
 """How much a word counts where it is a guess at what was meant."""
 
 
@@ -46,8 +48,8 @@ class Wording:
     coverage: dict[str, float] = field(default_factory=dict)
     cosines: dict[str, float] = field(default_factory=dict)
 
-    def signals(self, memory_id: str) -> Signals:
-        keywords = _KEYWORDS * min(self.coverage.get(memory_id, 0.0), _FULLEST) ** _COVERAGE_POWER
+    def signals(self, memory_id: str, keyword_weight: float) -> Signals:
+        keywords = keyword_weight * min(self.coverage.get(memory_id, 0.0), _FULLEST) ** _COVERAGE_POWER
         if memory_id not in self.cosines:
             return {"keywords": keywords * _ALONE}
         meaning = _MEANING * max(0.0, self.cosines[memory_id] - _UNRELATED_COSINE)
@@ -57,12 +59,15 @@ class Wording:
 class Evidence:
     """Gathers candidates for the phrasings of one search."""
 
-    def __init__(self, store: Store, where: Filter, model: Model | None, *, keywords: bool, private: bool) -> None:
+    def __init__(
+        self, store: Store, where: Filter, model: Model | None, *, keywords: bool, private: bool, messages: bool
+    ) -> None:
         self.wordings: list[Wording] = []
         self._store = store
         self._where = where
         self._model = model
         self._keywords = keywords
+        self._weight = _KEYWORDS * (_IN_CONVERSATION if messages else 1)
         self._fields = ("", PRIVATE_FIELD) if private else ("",)
         self._idf: dict[int, float] = {}
         self._measured: set[str] = set()
@@ -83,7 +88,10 @@ class Evidence:
             self._ask(self.wordings, HasId(new), len(new))
             self._measured |= new
         return {
-            each: max((wording.signals(each) for wording in self.wordings), key=lambda found: sum(found.values()))
+            each: max(
+                (wording.signals(each, self._weight) for wording in self.wordings),
+                key=lambda found: sum(found.values()),
+            )
             for each in every
         }
 
@@ -109,7 +117,7 @@ class Evidence:
         if weights:
             total = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
             values = {
-                each: weight / total / self._idf[each] * (CORRECTED if term in guessed else 1)
+                each: weight / total / self._idf[each] * (_CORRECTED if term in guessed else 1)
                 for term, weight in weights.items()
                 for each in (ids | dates)[term]
                 if self._idf[each]

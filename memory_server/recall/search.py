@@ -11,6 +11,7 @@ from memory_server.extensions import Anchoring
 from memory_server.learning.decay import ActiveHours, confidence
 from memory_server.model import Memory
 from memory_server.organising.links import Graph
+from memory_server.recall.dates import date_terms, named_dates
 from memory_server.recall.evidence import Evidence, Signals
 from memory_server.recall.identities import Identities
 from memory_server.recall.selection import Selection, to_filter, unexpired
@@ -27,14 +28,14 @@ from moorings_core.store.filters import AllOf, Filter, In
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Intent = Literal["focus", "explore", "recent"]
-MIN_SCORE = 0.1
-"""Below this, a memory has nothing to do with the query."""
 
+_FAINT = 0.2
+"""Below this score, a memory that shares no keyword with the query has nothing to do with it."""
 _SPARE = 20
 """Candidates beyond the limit, which their priority, outcomes or freshness may yet lift into it."""
 _MODEL_WAIT_SECONDS = 20
-_CONVINCING = 3.0
-"""With this much evidence for some memory, the query is taken to be spelled as meant."""
+_CONVINCING = 2.0
+"""With this much keyword evidence for some memory, the query is taken to be spelled as meant."""
 _PRIORITY_RANGE, _CONFIDENCE_RANGE = 2.0, 6.0
 """The ratio of the factor at 1 to the factor at 0. What happened in use outweighs what the writer expected."""
 _DECAYED = 0.75
@@ -42,9 +43,11 @@ _DECAYED = 0.75
 _WELL_LINKED, _LINKS_FOR_HALF, _LINKERS_READ = 0.1, 2.0, 100
 """The most that links add, the weight of links that adds half of that, and how many incoming ones are counted."""
 _RECENT_BOOST, _RECENT_HALF_LIFE_DAYS, _NOT_RECENT = 1.5, 7.0, 0.5
-_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.3, 1: 0.15, 2: 0.1}
+_NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.25, 1: 0.2, 2: 0.1}
 """By its place, the share of a neighbouring message's evidence that a message gets. An answer follows its question."""
-_LINKED_SHARE, _LINK_SEEDS = 0.6, 5
+_SPEAKER, _DATE = 1.3, 2.0
+"""The factors for a message from someone whom the query names, and for an event at a date that it names."""
+_LINKED_SHARE, _LINK_SEEDS = 0.8, 5
 """When exploring, the share of its evidence that each of the best few passes along a link of full weight."""
 _SAMENESS_PENALTY = 0.7
 
@@ -56,7 +59,7 @@ class Search:
     limit: int = 10
     mode: Mode = "hybrid"
     intent: Intent = "focus"
-    min_score: float = MIN_SCORE
+    min_score: float | None = None
     include_private: bool = False
 
 
@@ -69,6 +72,11 @@ class Match(NamedTuple):
     def score(self) -> float:
         odds = sum(self.evidence.values()) * math.prod(self.factors.values())
         return odds / (1 + odds)
+
+    def reaches(self, min_score: float | None) -> bool:
+        if min_score is None:
+            return self.score >= _FAINT or self.evidence.get("keywords", 0) > 0
+        return self.score >= min_score
 
 
 class Found(NamedTuple):
@@ -91,8 +99,10 @@ class Finder:
         if not self.repository.store.scroll(where, 1, fields=False)[0]:
             return Found()
         model, warnings = self._model(search)
-        keywords = search.mode != "semantic"
-        evidence = Evidence(self.repository.store, where, model, keywords=keywords, private=search.include_private)
+        keywords, messages = search.mode != "semantic", search.selection.with_transcripts
+        evidence = Evidence(
+            self.repository.store, where, model, keywords=keywords, private=search.include_private, messages=messages
+        )
         depth = search.limit + _SPARE
         for query in dict.fromkeys([*search.queries, *self.identities.rewordings(search.queries[0])]):
             evidence.add(query, depth)
@@ -100,11 +110,13 @@ class Finder:
         if suggestion := self._respell(evidence, signals, where, depth):
             signals = evidence.measure()
         memories = self.repository.get(_best(signals)[:depth])
+        if model and (not memories or any("meaning" not in signals[each.id] for each in memories)):
+            warnings.append("Some memories are still being embedded, and were searched by keywords only.")
         if any(map(is_message, memories)):
             memories, signals = self._with_neighbours(memories, evidence, where)
         if search.intent == "explore":
             memories = self._with_linked(memories, signals, where)
-        matches = [each for each in self._weigh(scope, memories, signals, search) if each.score >= search.min_score]
+        matches = [each for each in self._weigh(scope, memories, signals, search) if each.reaches(search.min_score)]
         matches.sort(key=lambda each: (each.score, each.memory.updated_at), reverse=True)
         chosen = _diverse(matches, search.limit) if search.intent == "explore" else matches[: search.limit]
         return Found(chosen, suggestion, warnings)
@@ -171,6 +183,8 @@ class Finder:
         linked: dict[str, float] = {each.id: sum(link.weight for link in each.live_links) for each in memories}
         for edge in self.graph.incoming(linked, _LINKERS_READ):
             linked[edge.target] += edge.weight
+        asked = " ".join(search.queries)
+        words, dates = set(lexical.identifiers(asked.casefold())), set(named_dates(asked))
         matches = []
         for memory in memories:
             factors = {
@@ -180,6 +194,12 @@ class Finder:
                 "links": 1 + _WELL_LINKED * linked[memory.id] / (linked[memory.id] + _LINKS_FOR_HALF),
                 "anchors": by_anchors.get(memory.id, 1.0),
             }
+            if is_message(memory) and str(memory.metadata.get("role")).casefold().partition(" ")[0] in words:
+                factors["speaker"] = _SPEAKER
+            if dates and "event_at" in memory.metadata:
+                factors["date"] = _DATE ** (
+                    len(dates.intersection(date_terms(memory.metadata["event_at"]))) / len(dates)
+                )
             if search.intent == "recent":
                 factors["recency"] = _recency(memory)
             matches.append(Match(memory, signals[memory.id], factors))

@@ -1,5 +1,6 @@
 """A memory as a point: its terms, the text behind its dense vector, and the keys that filters use."""
 
+import math
 from collections import Counter
 from datetime import datetime, timedelta
 
@@ -107,7 +108,9 @@ def _terms(memory: Memory) -> Sparse:
 
 
 def _vector(counts: Counter[int]) -> Sparse:
-    return lexical.bm25(counts, max(_AVERAGE_TERMS, counts.total() / _LONGEST_PENALTY))
+    """The root of BM25's weights: a search squares the sum, and length and repetition should count only once."""
+    ids, weights = lexical.bm25(counts, max(_AVERAGE_TERMS, counts.total() / _LONGEST_PENALTY))
+    return Sparse(ids, list(map(math.sqrt, weights)))
 
 
 def _keys(memory: Memory) -> list[str]:

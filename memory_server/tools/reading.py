@@ -4,7 +4,7 @@ from pydantic import Field
 
 from memory_server.recall.listing import Ordering, cursor_at
 from memory_server.recall.presenting import BUDGET_TOKENS, fitting
-from memory_server.recall.search import MIN_SCORE, Intent, Match, Mode, Search
+from memory_server.recall.search import Intent, Match, Mode, Search
 from memory_server.tools.arguments import Budget, Name, RepoArguments, SelectionArguments, Share, Tools
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.arguments import Limit, SearchArguments
@@ -15,7 +15,7 @@ class FindArguments(SelectionArguments, SearchArguments):
     limit: Limit = 10
     mode: Mode = "hybrid"
     intent: Intent = Field("focus", description="explore: varied, follows links.")
-    min_score: Share = MIN_SCORE
+    min_score: Share | None = None
     include_private: bool = False
     budget_tokens: Budget = BUDGET_TOKENS
     explain: bool = False

@@ -1,0 +1,103 @@
+"""Recall on LoCoMo (Maharana et al., 2024), through session_index and memory_find.
+
+python -m benchmarks.memory_locomo [--clone FOLDER] [--conversations 26 30 ...]
+"""
+
+import argparse
+import io
+import json
+import re
+import subprocess
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.memory_harness import Harness
+
+URL = "https://github.com/snap-research/locomo"
+CONVERSATIONS = [26, 30, 41, 42, 43]
+CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+
+
+def read_conversations(clone: Path) -> dict[int, dict[str, Any]]:
+    """From git's objects, so that a bare clone will do. The repository has kept its data in two layouts."""
+
+    def git(*arguments: str) -> bytes:
+        return subprocess.run(["git", "-C", str(clone), *arguments], check=True, capture_output=True).stdout
+
+    if b"data/locomo10.json" in git("ls-tree", "-r", "--name-only", "HEAD").split():
+        samples = json.loads(git("show", "HEAD:data/locomo10.json"))
+        return {int(each["sample_id"].split("-")[1]): each["conversation"] | {"qa": each["qa"]} for each in samples}
+    archive = zipfile.ZipFile(io.BytesIO(git("show", "HEAD:data/locomo10.zip")))
+    return {
+        int(Path(name).stem): json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")
+    }
+
+
+def sessions(conversation: dict[str, Any]) -> Iterator[tuple[str, list[dict[str, str]]]]:
+    """A shared photo is told by its caption, as in the paper."""
+    for name, turns in conversation.items():
+        if re.fullmatch(r"session_\d+", name):
+            moment = datetime.strptime(conversation[f"{name}_date_time"], "%I:%M %p on %d %B, %Y").isoformat()
+            yield (
+                name,
+                [
+                    {
+                        "role": turn["speaker"],
+                        "content": " ".join(filter(None, [turn["text"], turn.get("blip_caption")])),
+                        "id": turn["dia_id"],
+                        "timestamp": moment,
+                    }
+                    for turn in turns
+                ],
+            )
+
+
+def questions(conversation: dict[str, Any]) -> Iterator[tuple[str, int, set[str]]]:
+    for each in conversation["qa"]:
+        evidence = set(re.findall(r"D\d+:\d+", " ".join(each["evidence"])))
+        if each["category"] in CATEGORIES and evidence:
+            yield each["question"], each["category"], evidence
+
+
+def measure(home: Path, conversation: dict[str, Any], mode: str) -> Iterator[tuple[int, float]]:
+    with Harness(home) as harness:
+        for name, messages in sessions(conversation):
+            harness.call("session_index", session_id=name, messages=messages)
+        harness.fill_vectors()
+        for question, category, evidence in questions(conversation):
+            reply = harness.call("memory_find", query=question, type="transcript", limit=10, mode=mode)
+            found = {each["metadata"]["message_id"] for each in reply["results"]}
+            yield category, len(found & evidence) / len(evidence)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clone", type=Path, help=f"a clone of {URL}; default: clone it")
+    parser.add_argument("--conversations", type=int, nargs="+", default=CONVERSATIONS)
+    parser.add_argument("--mode", choices=["hybrid", "keyword", "semantic"], default="hybrid")
+    options = parser.parse_args()
+    recalls: dict[int, list[float]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        clone = options.clone or Path(scratch, "locomo")
+        if not options.clone:
+            subprocess.run(["git", "clone", "--quiet", "--depth", "1", URL, str(clone)], check=True)
+        conversations = read_conversations(clone)
+        for number in options.conversations:
+            measured = list(measure(Path(scratch, str(number)), conversations[number], options.mode))
+            print(f"conversation {number}: {mean(recall for _, recall in measured):.3f}", flush=True)
+            for category, recall in measured:
+                recalls[category].append(recall)
+    for category, name in CATEGORIES.items():
+        print(f"{name}: {mean(recalls[category]):.3f} over {len(recalls[category])} questions")
+    every = [recall for each in recalls.values() for recall in each]
+    print(f"recall@10: {mean(every):.3f} over {len(every)} questions")
+
+
+if __name__ == "__main__":
+    main()
