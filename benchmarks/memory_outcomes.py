@@ -2,7 +2,7 @@
 
 python -m benchmarks.memory_outcomes [--trials 200] [--seed 1]
 
-An agent asks, acts on the first result, and reports how that went. The right memory is always the one that starts second.
+An agent asks, acts on the first result, and reports how that went. The right memory always starts second.
 """
 
 import argparse

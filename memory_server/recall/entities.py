@@ -29,8 +29,8 @@ def entities(text: str) -> list[str]:
         if capital:
             name.append(word)
         elif name:
-            if len(name) > 1:
-                found.setdefault(" ".join(name).casefold(), " ".join(name))
+            for full in (" ".join(words) for words in (name, name[1:]) if len(words) > 1):  # "Ask Ada Lovelace"
+                found.setdefault(full.casefold(), full)
             name = []
         # A capital that opens a sentence says nothing.
         named = quoted or (word and len(word) <= _LONGEST and _stands_out(word, bool(capital) and not opening) and word)

@@ -1,36 +1,266 @@
-"""`remember` and `recall`."""
+"""`remember`, `recall`, and the `memory` commands that read and write single memories."""
+
+from pathlib import Path
+from typing import Literal
 
 from cyclopts import App
 
-from moorings.cli.common import Json, Many, Root, connect, err, out, print_json, print_memory, print_warnings
+from moorings.cli import memory_tending
+from moorings.cli.common import Flag, Many, Reply, err, out, plain, print_memory
+from moorings.cli.memory_options import (
+    COMMON,
+    NO_FILTERS,
+    NO_METADATA,
+    Common,
+    Filters,
+    Metadata,
+    Repo,
+    Text,
+    read_items,
+    read_text,
+    show_fields,
+    show_memories,
+    show_memory,
+    show_rows,
+)
+
+_BUDGET_TOKENS = 100_000
+"""A terminal has room for whatever was asked for."""
 
 
 def register(app: App) -> None:
     app.command(remember)
     app.command(recall)
+    group = App(name="memory", help="List, edit, link, review and tidy memories. An id's first eight digits will do.")
+    group.command(list_memories, name="list")
+    for command in (get, update, delete, history, outcome, context, batch, session):
+        group.command(command)
+    memory_tending.register(group)
+    app.command(group)
 
 
-def remember(text: str, *, root: Root = None, topic: str | None = None, tag: Many = None, json: Json = False) -> None:
-    """Store a memory for this project."""
-    metadata = {key: value for key, value in {"topic": topic, "tags": tag, "source": "cli"}.items() if value}
-    with connect(root) as owner:
-        reply = owner.call("memory_store", information=text, metadata=metadata)
-    if json:
-        print_json(reply)
-    else:
+def remember(
+    text: Text,
+    *,
+    at: Many = None,
+    supersedes: Many = None,
+    ttl: float | None = None,
+    dedup: Literal["allow", "reject", "skip", "merge"] = "allow",
+    dedup_threshold: float | None = None,
+    metadata: Metadata = NO_METADATA,
+    common: Common = COMMON,
+) -> None:
+    """Store a memory for this project.
+
+    Args:
+        text: What to remember, or `-` to read it from standard input.
+        at: The code that it is about: PATH, PATH:SYMBOL or PATH:LINE.
+        supersedes: The id of a memory that it replaces.
+        ttl: Seconds until it expires.
+        dedup: What to do if a near-duplicate exists.
+        dedup_threshold: The similarity of a near-duplicate. Default: 0.9.
+    """
+
+    def show(reply: Reply) -> None:
         out.print(f"{reply['status']} {reply['id']}")
-        print_warnings(reply)
+        for anchor in reply.get("anchors", []):
+            place = ":".join(anchor[key] for key in ("path", "symbol") if key in anchor)
+            out.print(plain(f"  at {place} ({anchor['status']})", "dim"))
+        if "similar" in reply:
+            out.print("Similar:")
+        for memory in reply.get("similar", []):
+            print_memory(memory, "  ")
+
+    common.run(
+        "memory_store",
+        show,
+        information=read_text(Path("-")) if text == "-" else text,
+        metadata={"source": "cli"} | metadata.given(),
+        anchors=_places(at),
+        supersedes=supersedes,
+        ttl_seconds=ttl,
+        dedup_mode=dedup,
+        dedup_threshold=dedup_threshold,
+    )
 
 
-def recall(query: str, *, root: Root = None, limit: int = 10, json: Json = False) -> None:
-    """Search the memories."""
-    with connect(root) as owner:
-        reply = owner.call("memory_find", query=query, limit=limit)
-    if json:
-        print_json(reply)
-        return
-    for memory in reply["results"]:
-        print_memory(memory)
-    if not reply["results"]:
-        err.print("Nothing found.")
-    print_warnings(reply)
+def recall(
+    query: str,
+    *,
+    limit: int = 10,
+    mode: Literal["hybrid", "keyword", "semantic"] = "hybrid",
+    intent: Literal["focus", "explore", "recent"] = "focus",
+    min_score: float | None = None,
+    explain: Flag = False,
+    private: Flag = False,
+    filters: Filters = NO_FILTERS,
+    common: Common = COMMON,
+) -> None:
+    """Search the memories.
+
+    Args:
+        intent: explore gives varied results and follows links; recent favours what is new.
+        explain: Show the parts of each score.
+        private: Search and show private text too.
+    """
+    options = {"limit": limit, "mode": mode, "intent": intent, "min_score": min_score, "explain": explain}
+    common.run(
+        "memory_find",
+        show_memories,
+        query=query,
+        include_private=private,
+        budget_tokens=_BUDGET_TOKENS,
+        **options | filters.arguments(),
+    )
+
+
+def list_memories(
+    *,
+    limit: int = 20,
+    cursor: str | None = None,
+    timeline: Flag = False,
+    compact: Flag = False,
+    private: Flag = False,
+    filters: Filters = NO_FILTERS,
+    common: Common = COMMON,
+) -> None:
+    """List memories, the last written first.
+
+    Args:
+        timeline: The earliest event first.
+        compact: One line each.
+        private: Show private text too.
+    """
+    options = {"limit": limit, "cursor": cursor, "order": "timeline" if timeline else "recent", "compact": compact}
+    common.run(
+        "memory_list",
+        show_memories,
+        include_private=private,
+        budget_tokens=_BUDGET_TOKENS,
+        **options | filters.arguments(),
+    )
+
+
+def get(id: str, *, private: Flag = False, common: Common = COMMON) -> None:
+    """Show one memory in full."""
+
+    def show(reply: Reply) -> None:
+        show_memory(reply)
+        show_fields({key: value for key, value in reply["metadata"].items() if key != "kind"}, "  ", "dim")
+        for anchor in reply.get("anchors", []):
+            if "diff" in anchor:
+                out.print(plain(anchor["diff"]))
+
+    common.run("memory_get", show, id=id, include_private=private)
+
+
+def update(
+    id: str,
+    text: str | None = None,
+    *,
+    at: Many = None,
+    clear: Many = None,
+    confirm: Flag = False,
+    ttl: float | None = None,
+    permanent: Flag = False,
+    metadata: Metadata = NO_METADATA,
+    common: Common = COMMON,
+) -> None:
+    """Edit a memory. The earlier version stays in its history.
+
+    Args:
+        text: Its new text.
+        at: Its new anchors: PATH, PATH:SYMBOL or PATH:LINE.
+        clear: A metadata key to remove, or `anchors`.
+        confirm: It still holds for the changed code.
+        ttl: Seconds until it expires.
+        permanent: It never expires or fades.
+    """
+    options = {"clear": clear, "confirm": confirm, "ttl_seconds": ttl, "permanent": permanent}
+    common.run(
+        "memory_update", show_memory, id=id, information=text, metadata=metadata.given(), anchors=_places(at), **options
+    )
+
+
+def delete(*ids: str, common: Common = COMMON) -> None:
+    """Delete memories and their history for good. `archive` can be undone."""
+
+    def show(reply: Reply) -> None:
+        show_fields(reply)
+        if "not_found" in reply:
+            raise SystemExit(1)
+
+    common.run("memory_delete", show, ids=ids)
+
+
+def history(id: str, *, before: int | None = None, private: Flag = False, common: Common = COMMON) -> None:
+    """Show a memory's revisions, what it superseded, and what superseded it."""
+
+    def show(reply: Reply) -> None:
+        show_memories(reply)
+        for key in ("supersedes", "superseded_by"):
+            for memory in reply.get(key, []):
+                out.print(f"{key.replace('_', ' ').capitalize()}:")
+                print_memory(memory, "  ")
+
+    common.run("memory_history", show, id=id, before=before, include_private=private, budget_tokens=_BUDGET_TOKENS)
+
+
+def outcome(*ids: str, signal: float, weight: float = 1, source: str = "cli", common: Common = COMMON) -> None:
+    """Report whether memories helped.
+
+    Args:
+        signal: From 0 (it misled) to 1 (it helped).
+    """
+    common.run("memory_outcome", show_rows, ids=ids, signal=signal, weight=weight, source=source)
+
+
+def context(
+    query: str | None = None,
+    *,
+    frame: Literal["self", "attention", "task"] | None = None,
+    budget: int | None = None,
+    workspace: Many = None,
+    repo: Repo = None,
+    common: Common = COMMON,
+) -> None:
+    """Print memories as Markdown for a prompt.
+
+    Args:
+        frame: self is preferences and conventions, attention what suits the query, task the open items.
+        budget: In tokens. Default: 1,000.
+    """
+
+    def show(reply: Reply) -> None:
+        out.print(plain(reply["context"])) if "context" in reply else err.print("Nothing found.")
+
+    common.run("memory_context", show, query=query, frame=frame, budget_tokens=budget, workspace=workspace, repo=repo)
+
+
+def batch(file: Text, *, repo: Repo = None, common: Common = COMMON) -> None:
+    """Store up to 1,000 memories at once.
+
+    Args:
+        file: A JSON array or JSON Lines of `{"information": ..., "metadata": ...}`. `-` is standard input.
+    """
+    common.run("memory_store_batch", show_rows, memories=read_items(Path(file)), repo=repo)
+
+
+def session(session_id: str, file: Text, *, metadata: Metadata = NO_METADATA, common: Common = COMMON) -> None:
+    """Store a conversation's messages. `recall --type transcript` finds them.
+
+    Args:
+        file: A JSON array or JSON Lines of `{"role", "content", "id", "timestamp"}`. `-` is standard input.
+    """
+    messages = read_items(Path(file))
+    common.run("session_index", show_fields, session_id=session_id, messages=messages, metadata=metadata.given())
+
+
+def _places(at: list[str] | None) -> list[str] | None:
+    """A path that exists from the working directory means that file. Any other is read from the project's root."""
+
+    def place(text: str) -> str:
+        path, colon, rest = text.partition(":")
+        return f"{Path(path).resolve()}{colon}{rest}" if path and Path(path).is_file() else text
+
+    return at and list(map(place, at))
