@@ -21,7 +21,7 @@ _MARGIN = 0.1
 _RELATED = 0.3
 """Below this overlap, two pieces of code are strangers whatever they are called."""
 _RECOGNISABLE = 0.5
-_DISTINCTIVE = 12
+_DISTINCTIVE, _DISTINCTIVE_IF_SAME = 12, 5
 """Code with fewer features, such as a getter, turns up by chance. It must keep its name or its surroundings."""
 _LOOKALIKES, _CANDIDATES = 32, 5
 
@@ -157,7 +157,8 @@ def _plausible(seen: Sighting, spot: Spot) -> bool:
     same_home = seen.path == spot.path if not seen.container else own.container == its.container
     if len(seen.lookalikes.split()) >= _LOOKALIKES:  # there were more than could be noted
         return same_home or (own.file == its.file and own.name == its.name)
-    return len(features_of(seen)) >= _DISTINCTIVE or own.name == its.name or same_home
+    needed = _DISTINCTIVE_IF_SAME if own.fingerprint == its.fingerprint else _DISTINCTIVE
+    return len(features_of(seen)) >= needed or own.name == its.name or same_home
 
 
 def _rate(view: CodeView, seen: Sighting, spots: Iterable[Spot], *, any_kind: bool = False) -> list[_Rated]:

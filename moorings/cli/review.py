@@ -1,0 +1,128 @@
+"""`review`: the memories whose code has changed, or that a branch touches."""
+
+import re
+import sys
+from typing import Literal
+
+from cyclopts import App
+
+from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
+from moorings.cli.progress import wait_for_index
+from moorings.owner.address import project_root
+from moorings_core import limits
+
+_FLAGS = ("changed", "missing")
+_NEEDS_REVIEW = 1
+"""The exit status with --check."""
+_BUDGET_TOKENS = 100_000
+_DIFF_STYLES = {"+": "green", "-": "red"}
+_REMEDIES = """\
+It still holds:   moorings memory update ID --confirm
+Edit it:          moorings memory update ID --text TEXT --confirm
+Re-anchor it:     moorings memory update ID --at PATH:SYMBOL
+Retire it:        moorings memory archive ID"""
+
+
+def register(app: App) -> None:
+    app.command(review)
+
+
+def review(
+    *,
+    root: Root = None,
+    diff: str | None = None,
+    format: Literal["text", "markdown", "json"] = "text",
+    check: Flag = False,
+    json: Json = False,
+) -> None:
+    """List the memories whose code has changed or gone, to confirm, edit, re-anchor or retire.
+
+    Args:
+        diff: A branch or commit, such as main. List the memories about the code that was touched since leaving it.
+        format: Markdown suits a comment on a pull request.
+        check: Exit with status 1 if the code of a listed memory has changed or gone.
+    """
+    arguments: Reply = {"section": ["anchors"], "limit": limits.RESULTS, "budget_tokens": _BUDGET_TOKENS}
+    if diff is not None:
+        from moorings.cli.branch import touched
+
+        arguments = dict(zip(("before", "after"), touched(project_root(root), diff), strict=True))
+    with connect(root) as owner:
+        if owner.call("index_status").get("checkouts"):
+            owner.call("index_repo", wait=False)
+            wait_for_index(owner, vectors=False)
+        reply = owner.call("memory_review" if diff is None else "memory_touched", **arguments)
+    memories: list[Reply] = reply.get("anchors" if diff is None else "results", [])
+    flagged = sum(any(anchor["status"] in _FLAGS for anchor in memory["anchors"]) for memory in memories)
+    if json or format == "json":
+        print_json(reply)
+    else:
+        summary = _summary(len(memories), flagged, diff)
+        if format == "markdown":
+            out.print(plain(_markdown(memories, summary)))
+        else:
+            _print(memories, summary)
+            if flagged:
+                err.print(_REMEDIES, style="dim")
+        print_warnings(reply)
+    if check and flagged:
+        sys.exit(_NEEDS_REVIEW)
+
+
+def _summary(listed: int, flagged: int, base: str | None) -> str:
+    count = {0: "No memory is", 1: "1 memory is"}.get(listed, f"{listed} memories are")
+    if base is None:
+        return f"{count} about code that has changed or gone."
+    return f"{count} about code touched since {base}." + (f" To review: {flagged}." if listed else "")
+
+
+def _place(anchor: Reply) -> str:
+    place = ":".join(anchor[key] for key in ("path", "symbol") if key in anchor)
+    return f"{place} (line {anchor['start_line']})" if "start_line" in anchor else place
+
+
+def _related(anchor: Reply) -> list[tuple[str, str]]:
+    moved = [("moved from", anchor["moved_from"])] if "moved_from" in anchor else []
+    return moved + [("perhaps", _place(each)) for each in anchor.get("candidates", [])]
+
+
+def _print(memories: list[Reply], summary: str) -> None:
+    for memory in memories:
+        out.print(plain(memory["id"], "bold magenta"))
+        for line in memory["information"].split("\n"):
+            out.print(plain(f"  {line}"))
+        for anchor in memory["anchors"]:
+            style = "yellow" if anchor["status"] in _FLAGS else "dim"
+            out.print(plain(f"  {anchor['status']}: {_place(anchor)}", style))
+            for label, place in _related(anchor):
+                out.print(plain(f"    {label} {place}", "dim"))
+            for line in anchor.get("diff", "").splitlines():
+                out.print(plain(f"    {line}", _DIFF_STYLES.get(line[:1], "dim")))
+        out.print()
+    out.print(plain(summary))
+
+
+def _markdown(memories: list[Reply], summary: str) -> str:
+    """What users wrote goes in code spans and blocks, where it cannot mention anyone or load an image."""
+    blocks = ["## Memories about this code", re.sub(r"([\\`*_\[\]<>@#&~!])", r"\\\1", summary)]
+    for memory in memories:
+        blocks += [f"### Memory {_span(memory['id'])}", _block(memory["information"], "text")]
+        for anchor in memory["anchors"]:
+            related = "".join(f", {label} {_span(place)}" for label, place in _related(anchor))
+            blocks.append(f"**{anchor['status']}**: {_span(_place(anchor))}{related}")
+            if "diff" in anchor:
+                blocks.append(_block(anchor["diff"], "diff"))
+    return "\n\n".join(blocks)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _span(text: str) -> str:
+    ticks, gap = _ticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{gap}{' '.join(text.split())}{gap}{ticks}"
+
+
+def _block(text: str, language: str) -> str:
+    return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}"
