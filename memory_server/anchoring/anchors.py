@@ -123,7 +123,7 @@ class Anchors:
                 paths = {binding.path_from_root(checkout, stands[at].standing.place[0]) for at in own}
                 if watch.index:
                     watch.index.await_edits(checkout, paths)
-                lost = any(stands[at].standing.spot is None for at in own) and watch.shared and watch.rested(checkout)
+                lost = any(stands[at].standing.spot is None for at in own) and watch.worth_rereading(checkout)
                 with watch.tracker(checkout, () if full else paths, full=lost) as tracker:
                     if tracker.behind or tracker.generation != generation:
                         self._resolve(checkout, stands, own)
@@ -157,7 +157,7 @@ class Anchors:
 
     def _bind(self, checkout: Checkout, wanted: list[Anchor], text: str, paths: list[str]) -> list[Anchor]:
         watch = self._watch
-        with watch.tracker(checkout, paths, full=watch.shared and watch.rested(checkout)) as tracker:
+        with watch.tracker(checkout, paths, full=watch.worth_rereading(checkout)) as tracker:
             view = tracker.view
             spots = [binding.find(view, each) for each in wanted]
             anchors = [(spot and binding.bound(view, spot)) or each for each, spot in zip(wanted, spots, strict=True)]

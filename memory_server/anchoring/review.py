@@ -49,26 +49,25 @@ class Review:
     def touched(self, scope: Scope, before: Sequence[Touched], after: Sequence[Touched]) -> list[Reply]:
         """The index may hold the branch, or its base as a team's server does. The statuses are the branch's."""
         old, new = {each[:3]: each for each in before}, {each[:3]: each for each in after}
-        new_prints = {each.fingerprint for each in after}
+        new_prints, new_places = {each.fingerprint for each in after}, {each[:2] for each in after}
         stands = []
         for stand in self._live(scope):
             standing = stand.standing
             here = _now(standing)
             if here and new.get(here[:3]) == here:
                 stands.append(stand)
-            elif here and here[:3] in old:
-                # The index has the base, so the branch's side of the change has to tell.
+                continue
+            # Either the index has the base, or it lacks the code. The branch's side of the change has to tell.
+            known = [here] if here else map(_as_touched, (standing.last, *stand.anchor.versions))
+            if was := next((old[each[:3]] for each in known if each[:3] in old), None):
                 status: Status = "missing"
-                if successor := new.get(here[:3]):
+                if successor := new.get(was[:3]):
                     status = "current" if stand.anchor.vouches_for(successor.fingerprint) else "changed"
-                elif here.fingerprint in new_prints:
+                elif here and was.fingerprint in new_prints:
                     status = standing.status
-                elif any(each[:2] == here[:2] for each in after):
+                elif here and was[:2] in new_places:
                     status = "changed"
                 stands.append(stand._replace(standing=standing._replace(status=status)))
-            elif not here and any(_as_touched(each)[:3] in old for each in (standing.last, *stand.anchor.versions)):
-                # The base had it, even if this checkout, made for one run of the checks, never did.
-                stands.append(stand._replace(standing=standing._replace(status="missing")))
         return self._listed(scope, stands, len(stands))
 
     def _live(self, scope: Scope) -> list[Stand]:

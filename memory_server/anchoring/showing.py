@@ -23,7 +23,7 @@ def show(checkout: Checkout | None, anchor: Anchor, standing: Standing, *, detai
         shown["auto"] = True
     if standing.candidates:
         shown["candidates"] = [_spot(checkout, each) for each in standing.candidates]
-    if detail and standing.status == "changed":
+    if detail and standing.status == "changed" and standing.last.fingerprint != base.fingerprint:
         shown["diff"] = _difference(base, standing.last)
     if detail and standing.status == "missing":
         shown["last_source"] = clip(standing.last.source, _DIFF_CHARACTERS)

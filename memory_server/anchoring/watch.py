@@ -23,6 +23,10 @@ _JOB_SECONDS = 2.0
 _REST_FACTOR = 20
 """Reading another process's index, or its memories, takes at most a twentieth of the time."""
 _COMPARE_SECONDS = 10.0
+_ONE_PAGE_FILES = 256
+"""An index this small is read in one request, so a reply can afford to. A larger one is left to the job."""
+_BOUND_SECONDS = 600
+"""The longest from binding an anchor to storing its memory, as in a large batch."""
 _STEPS = 8
 """Anchors followed for one hold of the lock."""
 
@@ -55,6 +59,10 @@ class _Watched:
     version: object = None
     read_again_at: float = 0.0
 
+    def take(self, hashes: dict[str, str], started: float) -> None:
+        self.tracker.update(hashes, complete=True)
+        self.version, self.read_again_at = None, started + _REST_FACTOR * (time.monotonic() - started)
+
 
 class Watch:
     def __init__(self, engine: Engine, repository: Repository, index: LocalIndex | None) -> None:
@@ -67,7 +75,7 @@ class Watch:
         self._repository = repository
         self._lock = threading.RLock()
         self._watched: dict[str, _Watched] = {}
-        self._bound: set[tuple[str, str, str]] = set()
+        self._bound: dict[tuple[str, str, str], float] = {}
         self._compare_at = 0.0
         repository.listeners.append(self._note)
 
@@ -97,16 +105,17 @@ class Watch:
                 watched.version = state.version
             elif full or not watched.read_again_at or self._differs(tracker, paths):
                 started = time.monotonic()
-                tracker.update(read_hashes(code, checkout), complete=True)
-                watched.read_again_at = started + _REST_FACTOR * (time.monotonic() - started)
+                watched.take(read_hashes(code, checkout), started)
             yield tracker
 
-    def rested(self, checkout: Checkout) -> bool:
+    def worth_rereading(self, checkout: Checkout) -> bool:
         watched = self._watched.get(checkout.id)
-        return watched is None or time.monotonic() >= watched.read_again_at
+        return self.shared and (watched is None or len(watched.tracker.view.hashes) <= _ONE_PAGE_FILES)
 
     def note_bound(self, checkout: Checkout, anchor: Anchor) -> None:
-        self._bound.add((checkout.id, anchor.id, anchor.fingerprint))
+        """The checkout has then held it, even if the code is gone before the memory is first looked at."""
+        with self._lock:
+            self._bound[checkout.id, anchor.id, anchor.fingerprint] = time.monotonic() + _BOUND_SECONDS
 
     def close(self) -> None:
         with self._lock:
@@ -145,9 +154,9 @@ class Watch:
         tracker, kept = watched.tracker, set()
         for anchor in after.anchors if after else ():
             if after and _belongs(watched.repos, after.memory, anchor):
-                mark = (tracker.checkout.id, anchor.id, anchor.fingerprint)
-                tracker.add((after.memory.id, anchor.id), anchor, held=mark in self._bound)
-                self._bound.discard(mark)
+                held = (tracker.checkout.id, anchor.id, anchor.fingerprint) in self._bound
+                new = before is None or anchor not in before.anchors
+                tracker.add((after.memory.id, anchor.id), anchor, held=held and new)
                 kept.add(anchor.id)
         for anchor in before.anchors if before else ():
             if before and anchor.id not in kept:
@@ -167,6 +176,8 @@ class Watch:
             for gone in self._watched.keys() - {checkout.id for checkout in self._engine.registry.checkouts()}:
                 forget_checkout(self._engine.collection, gone)
                 del self._watched[gone]
+            now = time.monotonic()
+            self._bound = {mark: until for mark, until in self._bound.items() if until > now}
             repos = {entry.memory.repo for entry in entries.values()}
         for checkout in checkouts:
             if checkout.id in self._watched or not repos.isdisjoint([schema.EVERY_REPO, *self._repos(checkout)]):
@@ -174,14 +185,24 @@ class Watch:
         return False
 
     def _catch_up(self, checkout: Checkout) -> None:
-        more, full = True, self.shared and self.rested(checkout)
+        self._reread(checkout)
+        more = True
         while more and not self.job.stopping:
             self._engine.activity.give_way()
-            with self.tracker(checkout, full=full) as tracker:
+            with self.tracker(checkout) as tracker:
                 if self.index and (state := self.index.state(checkout)) and not state.complete:
                     return
                 tracker.work(_STEPS)
-                more, full = tracker.behind or self._save(tracker), False
+                more = tracker.behind or self._save(tracker)
+
+    def _reread(self, checkout: Checkout) -> None:
+        """Another process's index, without holding up searches meanwhile."""
+        watched, started = self._watched.get(checkout.id), time.monotonic()
+        if watched and self.shared and watched.version is None and started >= (due := watched.read_again_at):
+            hashes = read_hashes(self._engine.collection.code, checkout)
+            with self._lock:
+                if watched.read_again_at == due and watched.version is None:  # else something newer has been read
+                    watched.take(hashes, started)
 
     def _save(self, tracker: Tracker) -> bool:
         """True if there is more."""

@@ -8,7 +8,7 @@ from cyclopts import App
 
 from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
 from moorings.cli.progress import wait_for_index
-from moorings.owner.address import project_root
+from moorings.owner.address import project_root, setting
 from moorings_core import limits
 
 _FLAGS = ("changed", "missing")
@@ -48,7 +48,7 @@ def review(
 
         arguments = dict(zip(("before", "after"), touched(project_root(root), diff), strict=True))
     with connect(root) as owner:
-        if owner.call("index_status").get("checkouts"):
+        if not setting("MOORINGS_URL"):
             owner.call("index_repo", wait=False)
             wait_for_index(owner, vectors=False)
         reply = owner.call("memory_review" if diff is None else "memory_touched", **arguments)

@@ -1,9 +1,11 @@
 """Joining the memory service's anchors to the indexer, where both are in one process."""
 
+import os
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from indexer.index import CodeIndex
+from indexer.indexing.discovery import parent_of
 from indexer.indexing.live import LiveCheckout
 from memory_server.anchoring.service import anchoring_service
 from memory_server.anchoring.watch import IndexState, Watch
@@ -14,6 +16,8 @@ from moorings_core.serving.tools import Service
 
 _EDIT_SECONDS = 2.0
 """How long a reply waits for the watcher, which sees both ends of a move, before it reads the files itself."""
+_SHORT_RUN_FILES = 100
+"""A reply waits for a run this short to end."""
 
 
 class _LocalIndex:
@@ -28,23 +32,34 @@ class _LocalIndex:
         return {entry.path: entry.hash for entry in self._index.catalog(checkout).entries()}
 
     def refresh(self, checkout: Checkout, paths: Collection[str]) -> None:
-        if live := self._settled(checkout):
-            known = live.sync.catalog.by_path
-            if due := [*live.outdated(paths), *(path for path in paths if path not in known)]:
-                self._index.refresh(checkout, due)
-            if any(path not in known for path in paths) or not paths:
-                self.await_edits(checkout, ())
+        if (live := self._settled(checkout)) is None:
+            return
+        unknown = [path for path in paths if path not in live.sync.catalog.by_path]
+        if due := [*live.outdated(paths), *unknown]:
+            self._index.refresh(checkout, due)
+        if live.checks and any(_is_in_new_folder(live, path) for path in unknown):
+            live.check()
+            self._wait(lambda: live.ready, _EDIT_SECONDS)
+        elif unknown or not paths:
+            self.await_edits(checkout, ())
 
     def await_edits(self, checkout: Checkout, paths: Collection[str]) -> None:
         live = self._settled(checkout)
-        if live is None or not _is_complete(live) or not (live.lag or self._outdated(live, paths)):
+        if live is None or live.job.error or not (_is_complete(live) or 0 < live.sync.total <= _SHORT_RUN_FILES):
             return
-        deadline = time.monotonic() + _EDIT_SECONDS - live.lag
+
+        def is_quiet() -> bool:
+            return not live.lag and _is_complete(live) and not self._outdated(live, paths)
+
+        if not is_quiet():
+            self._wait(is_quiet, _EDIT_SECONDS - live.lag)
+            self._index.refresh(checkout, self._outdated(live, paths))
+
+    def _wait(self, done: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
         with self._index.engine.activity.waiting():
-            while (live.lag or self._outdated(live, paths)) and time.monotonic() < deadline:
+            while not done() and time.monotonic() < deadline:
                 time.sleep(0.005)
-        if outdated := self._outdated(live, paths):
-            self._index.refresh(checkout, outdated)
 
     def _settled(self, checkout: Checkout) -> LiveCheckout | None:
         live = self._index.live(checkout)
@@ -57,6 +72,13 @@ class _LocalIndex:
         """What cannot be read will not be indexed, however long one waits."""
         unreadable = tuple(live.sync.listing.unreadable)
         return [path for path in live.outdated(paths) if not path.startswith(unreadable)]
+
+
+def _is_in_new_folder(live: LiveCheckout, path: str) -> bool:
+    """Only a full check can tell whether such a file is ignored."""
+    if path.startswith("/") or ".." in path or parent_of(path) in live.sync.listing.folders:
+        return False
+    return os.path.isfile(f"{live.sync.checkout.root}/{path}")  # noqa: PTH113  (no error on a long name)
 
 
 def _is_complete(live: LiveCheckout) -> bool:

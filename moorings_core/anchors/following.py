@@ -24,6 +24,8 @@ _RECOGNISABLE = 0.5
 _DISTINCTIVE, _DISTINCTIVE_IF_SAME = 12, 5
 """Code with fewer features, such as a getter, turns up by chance. It must keep its name or its surroundings."""
 _LOOKALIKES, _CANDIDATES = 32, 5
+_ONE_REFACTORING_SECONDS = 900
+"""Code may be pasted and reworked for this long before the original is cut, and still count as moved."""
 
 
 class Verdict(NamedTuple):
@@ -53,6 +55,15 @@ def with_new_neighbours(view: CodeView, seen: Sighting, spot: Spot, file: File) 
     return seen.model_copy(update={"lookalikes": " ".join(marks), "neighbours": file.neighbours})
 
 
+def with_bystanders(view: CodeView, seen: Sighting) -> Sighting:
+    """It has just left its place. Similar code in files last written well before that is not where it went."""
+    before = view.changed_at.get(seen.path, 0.0) - _ONE_REFACTORING_SECONDS
+    others = [spot for spot in view.related(seen) if spot.symbol.fingerprint != seen.fingerprint]
+    old = [spot for spot in others if view.changed_at.get(spot.path, before) < before]
+    marks = dict.fromkeys([*seen.lookalikes.split(), *_lookalikes(view, seen, None, old).split()])
+    return seen.model_copy(update={"lookalikes": " ".join(list(marks)[:_LOOKALIKES])})
+
+
 def locate(view: CodeView, anchor: Anchor, last: Sighting | None) -> Verdict:
     """Where a bound anchor's code is, given how this checkout last had it."""
     known = [last, *anchor.versions] if last else list(anchor.versions)
@@ -74,6 +85,10 @@ def locate(view: CodeView, anchor: Anchor, last: Sighting | None) -> Verdict:
             return verdict
         first = first if first.candidates else Verdict(None, verdict.candidates)
     return first
+
+
+def has_left(view: CodeView, seen: Sighting) -> bool:
+    return not _at(view, seen)
 
 
 def unchanged_at(view: CodeView, seen: Sighting) -> Spot | None:
@@ -155,10 +170,12 @@ def _nearest(seen: Sighting, spots: list[Spot]) -> Spot | None:
 def _plausible(seen: Sighting, spot: Spot) -> bool:
     own, its = Mark.of(seen), Mark.of(spot)
     same_home = seen.path == spot.path if not seen.container else own.container == its.container
-    if len(seen.lookalikes.split()) >= _LOOKALIKES:  # there were more than could be noted
-        return same_home or (own.file == its.file and own.name == its.name)
-    needed = _DISTINCTIVE_IF_SAME if own.fingerprint == its.fingerprint else _DISTINCTIVE
-    return len(features_of(seen)) >= needed or own.name == its.name or same_home
+    same_code = own.fingerprint == its.fingerprint
+    distinctive = len(features_of(seen)) >= (_DISTINCTIVE_IF_SAME if same_code else _DISTINCTIVE)
+    if len(others := seen.lookalikes.split()) >= _LOOKALIKES:  # there were more than could be noted
+        unique = same_code and not any(mark.endswith(own.fingerprint) for mark in others)
+        return (unique and (distinctive or same_home)) or (own.name == its.name and (same_home or own.file == its.file))
+    return distinctive or own.name == its.name or same_home
 
 
 def _rate(view: CodeView, seen: Sighting, spots: Iterable[Spot], *, any_kind: bool = False) -> list[_Rated]:
@@ -181,7 +198,7 @@ def _rate(view: CodeView, seen: Sighting, spots: Iterable[Spot], *, any_kind: bo
     return sorted(rated, key=lambda each: (-each.score, each.spot))
 
 
-def _lookalikes(view: CodeView, seen: Sighting, own: Spot, spots: Sequence[Spot]) -> str:
+def _lookalikes(view: CodeView, seen: Sighting, own: Spot | None, spots: Sequence[Spot]) -> str:
     overloads = [spot for spot in _at(view, seen) if spot != own]
     similar = [each.spot for each in _rate(view, seen, spots) if each.overlap >= _RELATED and each.spot != own]
     return " ".join(list(dict.fromkeys("".join(Mark.of(spot)) for spot in (*overloads, *similar)))[:_LOOKALIKES])

@@ -80,9 +80,9 @@ class Tracker:
         if held:
             known.trail = self._trail(key, anchor, anchor)
             self._unsaved.add(key)
-        if known.standing is None or known.anchor != anchor:
-            known.anchor = self.arrived.get(key, anchor) if not anchor.fingerprint else anchor
+        if held or known.standing is None or known.anchor != anchor:
             self._due[key] = None
+        known.anchor = anchor if anchor.fingerprint else self.arrived.get(key, anchor)
         self.generation += 1
 
     def remove(self, key: Key) -> None:
@@ -114,7 +114,7 @@ class Tracker:
     def standing(self, key: Key, anchor: Anchor | None = None) -> Standing:
         """Given an anchor that is not the followed one, as of an earlier revision, it is worked out and not kept."""
         known = self._followed.get(key)
-        if anchor and (known is None or (anchor.fingerprint and anchor != known.anchor)):
+        if anchor and (known is None or (anchor is not known.anchor and anchor.fingerprint and anchor != known.anchor)):
             return self._resolve(key, _Followed(anchor, known.trail if known else None))
         if key in self._due:
             self._settle(key)
@@ -166,8 +166,10 @@ class Tracker:
         del self._due[key]
 
     def _may_have_come(self, known: _Followed, paths: set[str]) -> bool:
-        if known.standing is None or not known.anchor.fingerprint:
+        if known.standing is None or not known.anchor.path:
             return True
+        if not known.anchor.fingerprint:
+            return not paths.isdisjoint(self.view.named_like(known.anchor.path))
         return following.may_hold(self.view, self.view.files(paths), [known.standing.last, *known.anchor.versions])
 
     def _resolve(self, key: Key, known: _Followed) -> Standing:
@@ -178,6 +180,9 @@ class Tracker:
         based_on = (each for each in anchor.versions if [each.fingerprint, *each.place] == trail.get("base"))
         base = next(based_on, anchor)
         last = (Sighting.model_validate(trail["seen"]) if "seen" in trail else base) if trail else None
+        if last and known.standing and known.standing.spot and following.has_left(self.view, last):
+            last = following.with_bystanders(self.view, last)
+            known.trail = self._trail(key, base, last)
         spot, candidates = following.locate(self.view, anchor, last)
         if spot is None and last is None:
             spot = self._as_elsewhere(key)

@@ -1,5 +1,6 @@
 """One checkout's indexed code, as anchors need it."""
 
+import time
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
@@ -103,6 +104,8 @@ class CodeView:
     def __init__(self, store: Store, checkout: Checkout) -> None:
         self.checkout = checkout
         self.hashes: dict[str, str] = {}
+        self.changed_at: dict[str, float] = {}
+        """By the monotonic clock, when each path was first met or last seen to change."""
         self._store = store
         self._own = Eq(schema.CHECKOUT, checkout.id)
         self._paths_by_id: dict[str, str] = {}
@@ -117,6 +120,7 @@ class CodeView:
         now = {prefix + path: digest for path, digest in hashes.items() if digest}
         changed = {path for path, _ in now.items() ^ self.hashes.items()} | self._strayed
         self.hashes, self._strayed = now, set()
+        self.changed_at |= dict.fromkeys(changed, time.monotonic())
         for path in changed:
             self._files.pop(path, None)
             named = self._paths_by_name.setdefault(_file_name(path), set())

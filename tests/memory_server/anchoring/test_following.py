@@ -87,6 +87,26 @@ def test_a_lookalike_that_came_later_is_not_where_it_went(workspace):
     assert project.where(memory) == ("missing", "a.py:parse")
 
 
+def test_similar_code_that_was_written_elsewhere_long_before_is_not_where_it_went(workspace, monkeypatch):
+    monkeypatch.setattr("moorings_core.anchors.following._ONE_REFACTORING_SECONDS", 0)
+    project = workspace({"a.py": PARSE})
+    memory = project.remember("a.py:parse")
+    project.change({"b.py": SIBLING})
+    assert project.where(memory) == ("current", "a.py:parse")
+    project.change({"a.py": RENDER})
+    assert project.where(memory) == ("missing", "a.py:parse")
+    project.change({"c.py": EDITED})
+    assert project.where(memory) == ("changed", "c.py:parse")
+
+
+def test_one_of_very_many_twins_is_not_taken_for_another(workspace):
+    twins = [f"def check_{at}(value):\n    return validate(value, strict=True)\n" for at in range(34)]
+    project = workspace({"a.py": "".join(twins)})
+    memory = project.remember("a.py:check_0")
+    project.change({"a.py": "".join(twins[1:])})
+    assert project.where(memory) == ("missing", "a.py:check_0")
+
+
 def test_small_steps_add_up_to_other_code_and_a_new_checkout_learns_of_them(workspace, tmp_path):
     def version(step):
         lines = [f"    {'new' if at < 2 * step else 'old'}_{at}(x{at + 10 * (at < 2 * step)})\n" for at in range(10)]

@@ -75,12 +75,13 @@ def test_a_change_late_in_a_long_file_is_named(workspace):
     assert project.anchor(memory)["diff"].endswith("These members differ: parse.")
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="needs a user that permissions hold back")
 def test_an_unreadable_folder_loses_no_anchor(workspace):
     project = workspace({"lib/a.py": PARSE})
     memory = project.remember("lib/a.py:parse")
     (project.root / "lib").chmod(0)
     try:
+        if os.access(project.root / "lib", os.R_OK, effective_ids=True):
+            pytest.skip("permissions do not hold this user back")
         project.settle()
         assert project.where(memory) == ("current", "lib/a.py:parse")
     finally:

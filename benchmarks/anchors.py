@@ -1,0 +1,238 @@
+"""How well anchors follow real refactorings, by the method oracle of jodavimehran/code-tracker.
+
+For each event: index the parent commit, anchor a memory to the method, apply the commit, and ask where the anchor is.
+The oracle is under the GPL, so it is read from a clone.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.corpus import Product, git, table
+from indexer.parsing import parse
+from moorings.host.assembly import Host
+from moorings_core.outline import Symbol
+from moorings_core.settings import Settings
+from moorings_core.text import decode
+
+ORACLE, ORACLE_REVISION = "jodavimehran/code-tracker", "7352ee9f9da9f56e2f7a2beeb6cadc26d5cf5b5b"
+PROJECTS = {
+    "commons-lang": "apache/commons-lang",
+    "junit4": "junit-team/junit4",
+    "okhttp": "square/okhttp",
+    "javaparser": "javaparser/javaparser",
+    "checkstyle": "checkstyle/checkstyle",
+}
+MOVES = {"rename", "moved", "container change"}
+EDITS = {"body change", "documentation change"}
+
+Method = tuple[str, str]
+"""A path, and the oracle's name for a method in it."""
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str
+    before: Method
+    after: Method
+    edited: bool
+    """Whether the oracle lists a change to its body or signature in the same commit."""
+
+
+def clone(options: argparse.Namespace, name: str) -> Path:
+    if options.copies:
+        copy: Path = options.copies / name.replace("/", "+")
+        return copy / "repo" if (copy / "repo").is_dir() else copy
+    folder: Path = options.work / name.replace("/", "+")
+    if not folder.exists():
+        git(options.work, "clone", "--quiet", "--bare", f"https://github.com/{name}.git", folder.name)
+    return folder
+
+
+def read_events(oracle: Path, project: str) -> dict[tuple[str, str], list[Event]]:
+    """By parent and commit, oldest first."""
+    found = defaultdict(list)
+    paths = git(oracle, "ls-tree", "--name-only", ORACLE_REVISION, "src/main/resources/oracle/method/training/")
+    for path in (path for path in paths.split("\n") if path.rpartition("/")[2].startswith(project + "-")):
+        changes = json.loads(git(oracle, "show", f"{ORACLE_REVISION}:{path}"))["expectedChanges"]
+        for change in (each for each in changes if each["changeType"] in MOVES | EDITS):
+            kinds = {each["changeType"] for each in changes if each["commitId"] == change["commitId"]}
+            sides = [(change[f"elementFile{side}"], change[f"elementName{side}"]) for side in ("Before", "After")]
+            event = Event(change["changeType"], sides[0], sides[1], bool(kinds - MOVES - {"documentation change"}))
+            found[change["commitTime"], change["parentCommitId"], change["commitId"]].append(event)
+    return {(parent, commit): found[at, parent, commit] for at, parent, commit in sorted(found)}
+
+
+class Tree:
+    """A folder that is made to hold some of a commit's files, and the product watching it."""
+
+    def __init__(self, repo: Path, product: Product, root: Path) -> None:
+        self.repo, self.product, self.root = repo, product, root
+        self._blobs: dict[str, str] = {}
+
+    def files(self, commit: str, paths: Iterable[str] = ()) -> dict[str, str]:
+        rows = (
+            row.split("\t") for row in git(self.repo, "ls-tree", "-r", "-z", commit, "--", *paths).split("\0") if row
+        )
+        return {path: head.split()[2] for head, path in rows if path.endswith(".java")}
+
+    def show(self, blobs: dict[str, str]) -> None:
+        """Write these files, by path and blob id, and remove the others."""
+        new = {path: blob for path, blob in blobs.items() if self._blobs.get(path) != blob}
+        command = ["git", "-C", str(self.repo), "cat-file", "--batch"]
+        data = subprocess.run(command, input="\n".join(new.values()).encode(), capture_output=True, check=True).stdout
+        at = 0
+        for path in new:
+            start = data.index(b"\n", at) + 1
+            at = start + int(data[at:start].split()[2]) + 1
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_bytes(data[start : at - 1])
+        for path in self._blobs.keys() - blobs.keys():
+            (self.root / path).unlink()
+        self._blobs = dict(blobs)
+
+    def settle(self) -> None:
+        while self.product.call("index_repo")["checkouts"][0]["state"] == "indexing":
+            pass
+
+    def text(self, path: str) -> str:
+        return decode((self.root / path).read_bytes()) or ""
+
+    def symbol(self, method: Method) -> Symbol | None:
+        """The oracle's method, by its class, name and parameter types."""
+        path, key = method
+        owner, name, listed = re.split(r"[#(]", key.removesuffix(")"))[-3:]
+        text = self.text(path) if path in self._blobs else ""
+        symbols = [each for each in parse(path, text).outline.symbols if each.kind == "method" and each.name == name]
+        symbols = [each for each in symbols if each.container.split(".")[-1] == owner.split(".")[-1]] or symbols
+        if len(symbols) > 1:
+            symbols = [each for each in symbols if _types(_declared(text, each)) == _types(listed, named=False)]
+        return symbols[0] if len(symbols) == 1 else None
+
+    def delete(self, methods: set[tuple[str, Symbol]]) -> None:
+        for path, symbol in sorted(methods, key=lambda each: -each[1].start_line):
+            lines = self.text(path).split("\n")
+            del lines[symbol.start_line - 1 : symbol.end_line]
+            (self.root / path).write_text("\n".join(lines), encoding="utf-8")
+            self._blobs[path] = "edited"
+
+    def remember(self, method: Method) -> str | None:
+        if (symbol := self.symbol(method)) is None:
+            return None
+        anchor = {"path": method[0], "symbol": symbol.qualified, "line": symbol.start_line}
+        memory = {"information": f"note {time.time_ns()}", "anchors": [anchor]}
+        memory_id: str = self.product.call("memory_store_batch", memories=[memory])["results"][0]["id"]
+        assert self.anchor(memory_id)["status"] == "current"
+        return memory_id
+
+    def anchor(self, memory_id: str) -> dict[str, Any]:
+        anchor: dict[str, Any] = self.product.call("memory_get", id=memory_id)["anchors"][0]
+        return anchor
+
+
+def _declared(text: str, symbol: Symbol) -> str:
+    source = re.sub(r"@\w+(\([^)]*\))?", "", " ".join(text.split("\n")[symbol.start_line - 1 : symbol.end_line]))
+    return re.split(rf"\b{symbol.name}\s*\(", source, maxsplit=1)[-1].partition(")")[0]
+
+
+def _types(listed: str, *, named: bool = True) -> list[str]:
+    while (shorter := re.sub(r"<[^<>]*>", "", listed)) != listed:
+        listed = shorter
+    parts = [part.replace("...", "[] ") for part in listed.split(",") if part.strip()]
+    return [re.findall(r"\w+", part)[-1 - named] + "[]" * part.count("[") for part in parts]
+
+
+def replay(tree: Tree, parent: str, commit: str, events: list[Event], whole: bool) -> Iterator[tuple[str, str, Any]]:
+    """Yields a measure, an outcome, and what to print if that is not the right one."""
+    moves = [event for event in events if event.kind in MOVES]
+    own = {method[0] for event in events for method in (event.before, event.after)}
+    old, new = (tree.files(each, () if moves else own) for each in (parent, commit))
+    if not whole:
+        kept = own | {path for path, _ in old.items() ^ new.items()}
+        old, new = ({path: blob for path, blob in side.items() if path in kept} for side in (old, new))
+    tree.show(old)
+    tree.settle()
+    ids = {method: tree.remember(method) for method in {event.before for event in events}}
+    # No job follows anchors here. These are asked about last, and so meet the commit and the deletion as one step.
+    unread = {method: tree.remember(method) for method in {event.before for event in moves}}
+    tree.show(new)
+    tree.settle()
+    targets = {event: tree.symbol(event.after) for event in events}
+    for event in events:
+        measure, memory_id, target = (
+            "followed" if event.kind in MOVES else event.kind,
+            ids[event.before],
+            targets[event],
+        )
+        if memory_id is None or target is None:
+            yield measure, "not in the source", event
+            continue
+        anchor = tree.anchor(memory_id)
+        if anchor["status"] not in ("current", "changed"):
+            outcome = "lost"
+        elif (anchor["path"], anchor["start_line"]) != (event.after[0], target.start_line):
+            outcome = "bound wrongly"
+        else:
+            outcome = "right" if event in moves or (anchor["status"] == "changed") == event.edited else "wrong status"
+        yield measure, outcome, (event, anchor)
+    tree.delete({(event.after[0], symbol) for event in moves if (symbol := targets[event])})
+    tree.settle()
+    for measure, memories in (("then deleted", ids), ("deleted in the same commit", unread)):
+        for event in moves:
+            if targets[event] and (memory_id := memories[event.before]):
+                anchor = tree.anchor(memory_id)
+                yield measure, "right" if anchor["status"] == "missing" else "bound wrongly", (event, anchor)
+    if stored := list(filter(None, [*ids.values(), *unread.values()])):
+        tree.product.call("memory_delete", ids=stored)
+
+
+def main() -> None:
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--work", type=Path, required=True, help="folder for clones, kept between runs")
+    arguments.add_argument("--copies", type=Path, help="folder of local clones, each named OWNER+NAME")
+    arguments.add_argument("--only", nargs="*", choices=PROJECTS, help="just these projects")
+    arguments.add_argument("--moves", action="store_true", help="just the renames and moves")
+    arguments.add_argument(
+        "--whole", action="store_true", help="for moves, index every Java file, not only those touched"
+    )
+    options = arguments.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for project in options.only or PROJECTS:
+        with tempfile.TemporaryDirectory(dir=options.work) as scratch:
+            root = Path(scratch, "tree").resolve()
+            (root / ".git").mkdir(parents=True)  # so that no repo around the work folder counts
+            host = Host(
+                Settings(moorings_home=Path(scratch, "home"), qdrant_url=None)
+            )  # no jobs, so nothing is embedded
+            tree = Tree(clone(options, PROJECTS[project]), Product(host, root), root)
+            try:
+                for (parent, commit), events in read_events(clone(options, ORACLE), project).items():
+                    chosen = [event for event in events if event.kind in MOVES or not options.moves]
+                    for measure, outcome, about in (
+                        replay(tree, parent, commit, chosen, options.whole) if chosen else ()
+                    ):
+                        counts[measure][outcome] += 1
+                        if outcome != "right":
+                            print(f"{project} {commit[:10]} {measure}: {outcome}: {about}", flush=True)
+            finally:
+                host.close()
+    outcomes = ["right", "lost", "bound wrongly", "wrong status", "not in the source"]
+    rows = [
+        [measure, found.total(), *(found[each] for each in outcomes), f"{found['right'] / found.total():.1%}"]
+        for measure, found in sorted(counts.items())
+    ]
+    print(f"{time.process_time():.0f} s of CPU in this process")
+    table(["measure", "events", *outcomes, "share right"], rows)
+
+
+if __name__ == "__main__":
+    main()
