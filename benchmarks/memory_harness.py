@@ -8,14 +8,14 @@ from memory_server.service import memory_service
 from moorings_core.engine import Engine
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply, Toolbox
-from moorings_core.settings import Settings
+from moorings_core.settings import load_settings
 
 _DOWNLOAD_SECONDS = 300
 
 
 class Harness:
     def __init__(self, home: Path, engine: Engine | None = None) -> None:
-        self.engine = engine or Engine(Settings(moorings_home=home, qdrant_url=None))
+        self.engine = engine or Engine(load_settings(moorings_home=home, qdrant_url=None))
         self.engine.collection.open()
         model = self.engine.embedder.model(_DOWNLOAD_SECONDS)
         if model is None:

@@ -25,7 +25,7 @@ from moorings_core.engine import Engine
 from moorings_core.memory_schema import MEMORY_LAYOUT
 from moorings_core.records import Records
 from moorings_core.repos.registry import Repo
-from moorings_core.settings import Settings
+from moorings_core.settings import load_settings
 
 _SEARCHES, _WRITES, _LOCAL_SEARCHES = 200, 100, 3
 _SYLLABLES = ["".join(pair) for pair in product("bdfgklmnprtvz", "aiou")]
@@ -94,7 +94,7 @@ def local_mode(home: Path) -> Harness:
 
     from moorings_core.store.server import ServerStore
 
-    engine = Engine(Settings(moorings_home=home, qdrant_url=None))
+    engine = Engine(load_settings(moorings_home=home, qdrant_url=None))
     store = ServerStore(QdrantClient(":memory:"), "bench", MEMORY_LAYOUT._replace(indexes={}))
     engine.collection.code = engine.collection.memories = store
     engine.collection.records = Records(store)

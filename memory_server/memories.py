@@ -20,7 +20,7 @@ from memory_server.writing.writer import Draft, Edit, Stored, Writer, with_lifec
 from moorings_core import schema
 from moorings_core.engine import Engine
 from moorings_core.repos.scope import Caller, Scope, resolve
-from moorings_core.store.filters import AllOf, Filter, HasId
+from moorings_core.store.filters import AllOf, AnyOf, Filter, HasId, HasVector, Not
 from moorings_core.vector_filling import VectorFiller, lacking_vector
 
 _MODEL_WAIT_SECONDS = 1.0
@@ -44,6 +44,7 @@ class Memories:
         self.transcripts = Transcripts(repository, self.writer, self.similarity)
         self.present = Presenter(engine.registry, self.graph, self.hours, lambda: self.anchoring)
         self._finder = Finder(engine, repository, self.graph, self.identities, self.hours, lambda: self.anchoring)
+        self._filled_before = False
         self._filler = VectorFiller(
             repository.store, engine.activity, schema.IS_MEMORY, lambda point: embedded_text(from_point(point))
         )
@@ -101,7 +102,10 @@ class Memories:
         """Embed a page of the memories that lack the model's vector. True if there may be more to do at once."""
         self.engine.collection.open()
         store, embedder = self.repository.store, self.engine.embedder
-        if not store.scroll(schema.IS_MEMORY, 1, fields=False)[0]:
+        first, self._filled_before = not self._filled_before, True
+        # A process's first moments belong to its client, so the model is loaded then only if a vector is missing.
+        lacking = [Not(HasVector(name)) for name in store.dense_vectors()] if first else []
+        if not store.scroll(AllOf(schema.IS_MEMORY, AnyOf(*lacking) if lacking else None), 1, fields=False)[0]:
             return False
         model = embedder.model(_MODEL_WAIT_SECONDS)
         if model is None:

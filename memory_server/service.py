@@ -5,6 +5,7 @@ import time
 
 from memory_server.memories import Memories
 from memory_server.organising.curation import Curator
+from memory_server.storage.repository import Change
 from memory_server.tools.linking import LinkingTools
 from memory_server.tools.managing import ManagingTools
 from memory_server.tools.reading import ReadingTools
@@ -70,8 +71,13 @@ def memory_service(memories: Memories) -> Service:
 
 def _jobs(memories: Memories) -> list[Job]:
     filling = Job("embedding memories", memories.fill_vectors, _FILL_SECONDS)
-    memories.repository.listeners.append(lambda change: filling.wake())
     started = time.monotonic()
+
+    def wake(change: Change) -> None:
+        if change.written and not change.embedded:
+            filling.wake()
+
+    memories.repository.listeners.append(wake)
 
     def curate() -> None:
         if time.monotonic() - started >= _CURATION_SECONDS:  # a process's first moments belong to its client

@@ -25,6 +25,9 @@ def entities(text: str) -> list[str]:
     opening = True
     for match in _TOKEN.finditer(text + "."):
         quoted, word = match.groups()
+        if word and not name and word.isalpha() and word.islower() and word not in TECHNOLOGIES:  # most words
+            opening = False
+            continue
         capital = word and len(word) > 1 and word[0].isupper() and word.isalpha()
         if capital:
             name.append(word)

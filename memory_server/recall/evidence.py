@@ -3,15 +3,17 @@
 Evidence adds up, and is on the same scale whatever else the store holds: 0 is none, 1 gives a score of a half.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from memory_server.recall.dates import named_dates
+from memory_server.recall.pool import Pool
+from memory_server.recall.rarity import Rarity
 from memory_server.storage.points import PRIVATE_FIELD
 from moorings_core import lexical, schema
 from moorings_core.embedding import Model
-from moorings_core.store.base import Dense, Query, Sparse, Store
-from moorings_core.store.filters import Filter, HasId
+from moorings_core.store.base import Dense, Query, Sparse
+from moorings_core.store.filters import HasId
 
 Signals = dict[str, float]
 
@@ -47,6 +49,7 @@ class Wording:
     absent: Collection[str] = ()
     coverage: dict[str, float] = field(default_factory=dict)
     cosines: dict[str, float] = field(default_factory=dict)
+    measured: set[str] = field(default_factory=set)
 
     def signals(self, memory_id: str, keyword_weight: float) -> Signals:
         keywords = keyword_weight * min(self.coverage.get(memory_id, 0.0), _FULLEST) ** _COVERAGE_POWER
@@ -60,83 +63,76 @@ class Evidence:
     """Gathers candidates for the phrasings of one search."""
 
     def __init__(
-        self, store: Store, where: Filter, model: Model | None, *, keywords: bool, private: bool, messages: bool
+        self, pool: Pool, rarity: Rarity, model: Model | None, *, keywords: bool, private: bool, messages: bool
     ) -> None:
         self.wordings: list[Wording] = []
-        self._store = store
-        self._where = where
+        self._pool = pool
+        self._rarity = rarity
         self._model = model
         self._keywords = keywords
         self._weight = _KEYWORDS * (_IN_CONVERSATION if messages else 1)
         self._fields = ("", PRIVATE_FIELD) if private else ("",)
         self._idf: dict[int, float] = {}
-        self._measured: set[str] = set()
 
     def add(self, text: str, depth: int, guessed: Collection[str] = ()) -> None:
         """Search for one more phrasing, taking so many candidates from each signal."""
         wording = Wording(text, dense=self._model.embed_query(text) if self._model else None)
         if self._keywords:
             self._weigh(wording, guessed)
-        self._ask([wording], self._where, depth)
+        searches = self._searches(wording)
+        answers = self._pool.best([(using, vector) for using, vector, _ in searches], depth)
+        for (_, _, scores), hits in zip(searches, answers, strict=True):
+            scores.update((hit.id, hit.score) for hit in hits)
         self.wordings.append(wording)
-        self._measured.clear()
 
     def measure(self, ids: Collection[str] = ()) -> dict[str, Signals]:
         """Every signal of every candidate and of these memories too, each by the phrasing that suits it best."""
         every = {each for wording in self.wordings for each in (*wording.coverage, *wording.cosines)} | set(ids)
-        if new := every - self._measured:
-            self._ask(self.wordings, HasId(new), len(new))
-            self._measured |= new
-        return {
-            each: max(
-                (wording.signals(each, self._weight) for wording in self.wordings),
-                key=lambda found: sum(found.values()),
-            )
-            for each in every
-        }
-
-    def _ask(self, wordings: Sequence[Wording], where: Filter, limit: int) -> None:
-        asked: list[tuple[Query, dict[str, float]]] = []
-        for wording in wordings:
-            if wording.sparse:
-                asked.append((Query(schema.MEMORY_TERMS, wording.sparse, where, limit), wording.coverage))
-            if self._model and wording.dense:
-                asked.append((Query(self._model.vector, wording.dense, where, limit), wording.cosines))
-        answers = self._store.search([query for query, _ in asked]) if asked else []
+        asked = [
+            (Query(using, vector, HasId(unknown), len(unknown)), scores)
+            for wording in self.wordings
+            for using, vector, scores in self._searches(wording)
+            if (unknown := every - scores.keys() - wording.measured)
+        ]
+        answers = self._pool.store.search([query for query, _ in asked]) if asked else []
         for (_, scores), hits in zip(asked, answers, strict=True):
             scores.update((hit.id, hit.score) for hit in hits)
+        for wording in self.wordings:
+            wording.measured = every
+        if len(self.wordings) == 1:
+            return {each: self.wordings[0].signals(each, self._weight) for each in every}
+        return {
+            each: max((wording.signals(each, self._weight) for wording in self.wordings), key=total) for each in every
+        }
+
+    def _searches(self, wording: Wording) -> list[tuple[str, Sparse | Dense, dict[str, float]]]:
+        """The vectors of a phrasing, each with its name and the place for its scores."""
+        searches: list[tuple[str, Sparse | Dense, dict[str, float]]] = []
+        if wording.sparse:
+            searches.append((schema.MEMORY_TERMS, wording.sparse, wording.coverage))
+        if self._model and wording.dense:
+            searches.append((self._model.vector, wording.dense, wording.cosines))
+        return searches
 
     def _weigh(self, wording: Wording, guessed: Collection[str]) -> None:
         words = list(dict.fromkeys(lexical.terms(wording.text)))[:_MOST_TERMS]
         ids = {word: [lexical.term_id(prefix + word) for prefix in self._fields] for word in words}
         dates = {term: [lexical.term_id(term)] for term in named_dates(wording.text)[:_MOST_TERMS]}
-        self._look_up([each for group in (ids | dates).values() for each in group])
+        wanted = {each for group in (ids | dates).values() for each in group}
+        self._idf |= self._rarity.of(wanted - self._idf.keys(), self._pool)
         rarity = {term: max(self._idf[each] for each in group) for term, group in (ids | dates).items()}
         weights = {term: idf + _BASE_WEIGHT for term, idf in rarity.items() if idf}
         wording.absent = [word for word in words if word not in weights]
         if weights:
-            total = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
+            whole = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
             values = {
-                each: weight / total / self._idf[each] * (_CORRECTED if term in guessed else 1)
+                each: weight / whole / self._idf[each] * (_CORRECTED if term in guessed else 1)
                 for term, weight in weights.items()
                 for each in (ids | dates)[term]
                 if self._idf[each]
             }
             wording.sparse = Sparse(list(values), list(values.values()))
 
-    def _look_up(self, term_ids: Sequence[int]) -> None:
-        """The store keeps its statistics to itself, but a term's best score over its stored weight gives them away."""
-        new = [each for each in dict.fromkeys(term_ids) if each not in self._idf]
-        queries = [Query(schema.MEMORY_TERMS, Sparse([each], [1.0]), self._where, 1) for each in new]
-        best = {
-            each: hits[0] for each, hits in zip(new, self._store.search(queries) if new else [], strict=True) if hits
-        }
-        ids = list({hit.id for hit in best.values()})
-        points = self._store.get(ids, fields=False, vectors=[schema.MEMORY_TERMS]) if ids else []
-        stored = {
-            point.id: dict(zip(*vector, strict=True))
-            for point in points
-            if isinstance(vector := point.vectors.get(schema.MEMORY_TERMS), Sparse)
-        }
-        self._idf |= dict.fromkeys(new, 0.0)
-        self._idf |= {each: hit.score / stored.get(hit.id, {}).get(each, 1.0) for each, hit in best.items()}
+
+def total(signals: Signals) -> float:
+    return sum(signals.values())

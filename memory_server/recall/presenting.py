@@ -12,11 +12,12 @@ from memory_server.writing.private import whole_text
 from moorings_core.repos.registry import Registry
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
-from moorings_core.text import tokens
+from moorings_core.text import characters, tokens
 
 BUDGET_TOKENS = 8_000
 """A third of what the strictest client accepts in one reply."""
-_CLIP_CHARACTERS = 1_200
+_CLIP_TOKENS = 300
+_CLIP_CHARACTERS = characters(_CLIP_TOKENS)
 _PREVIEW_CHARACTERS = 120
 _LINKS_SHOWN = 50
 
@@ -32,7 +33,8 @@ class Presenter:
         """For a list of results: a long text or metadata value is clipped, and the memory flagged."""
         shown = self.whole(scope, memories, private=private)
         for each in shown:
-            large = [key for key, value in each["metadata"].items() if tokens(value) > tokens("x" * _CLIP_CHARACTERS)]
+            metadata = each["metadata"] if tokens(each["metadata"]) > _CLIP_TOKENS else {}
+            large = [key for key, value in metadata.items() if tokens(value) > _CLIP_TOKENS]
             if large or len(each["information"]) > _CLIP_CHARACTERS:
                 each["information"] = clip(each["information"], _CLIP_CHARACTERS)
                 each["metadata"] = {key: value for key, value in each["metadata"].items() if key not in large}
@@ -86,8 +88,8 @@ class Presenter:
         ]
 
 
-def clip(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[: characters - 1].rstrip() + "…"
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
 def fitting(items: Sequence[Reply], budget_tokens: int = BUDGET_TOKENS) -> list[Reply]:

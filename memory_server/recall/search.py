@@ -12,8 +12,10 @@ from memory_server.learning.decay import ActiveHours, confidence
 from memory_server.model import Memory
 from memory_server.organising.links import Graph
 from memory_server.recall.dates import date_terms, named_dates
-from memory_server.recall.evidence import Evidence, Signals
+from memory_server.recall.evidence import Evidence, Signals, total
 from memory_server.recall.identities import Identities
+from memory_server.recall.pool import Pool
+from memory_server.recall.rarity import Rarity
 from memory_server.recall.selection import Selection, to_filter, unexpired
 from memory_server.recall.spelling import corrections
 from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
@@ -31,7 +33,7 @@ Intent = Literal["focus", "explore", "recent"]
 
 _FAINT = 0.2
 """Below this score, a memory that shares no keyword with the query has nothing to do with it."""
-_SPARE = 20
+_SPARE = 12
 """Candidates beyond the limit, which their priority, outcomes or freshness may yet lift into it."""
 _MODEL_WAIT_SECONDS = 20
 _CONVINCING = 2.0
@@ -70,7 +72,7 @@ class Match(NamedTuple):
 
     @property
     def score(self) -> float:
-        odds = sum(self.evidence.values()) * math.prod(self.factors.values())
+        odds = total(self.evidence) * math.prod(self.factors.values())
         return odds / (1 + odds)
 
     def reaches(self, min_score: float | None) -> bool:
@@ -93,21 +95,23 @@ class Finder:
     identities: Identities
     hours: ActiveHours
     anchoring: Callable[[], Anchoring]
+    rarity: Rarity = field(default_factory=Rarity)
 
     def find(self, scope: Scope, search: Search) -> Found:
         where = AllOf(to_filter(scope, search.selection, self.anchoring(), self.identities), unexpired())
-        if not self.repository.store.scroll(where, 1, fields=False)[0]:
+        pool = Pool(self.repository.store, where)
+        if pool.empty:
             return Found()
         model, warnings = self._model(search)
         keywords, messages = search.mode != "semantic", search.selection.with_transcripts
         evidence = Evidence(
-            self.repository.store, where, model, keywords=keywords, private=search.include_private, messages=messages
+            pool, self.rarity, model, keywords=keywords, private=search.include_private, messages=messages
         )
         depth = search.limit + _SPARE
         for query in dict.fromkeys([*search.queries, *self.identities.rewordings(search.queries[0])]):
             evidence.add(query, depth)
         signals = evidence.measure()
-        if suggestion := self._respell(evidence, signals, where, depth):
+        if suggestion := self._respell(evidence, signals, pool, depth):
             signals = evidence.measure()
         memories = self.repository.get(_best(signals)[:depth])
         if model and (not memories or any("meaning" not in signals[each.id] for each in memories)):
@@ -139,11 +143,11 @@ class Finder:
             return None, [f"Searched by keywords only. {error}"]
         return model, []
 
-    def _respell(self, evidence: Evidence, signals: dict[str, Signals], where: Filter, depth: int) -> str | None:
+    def _respell(self, evidence: Evidence, signals: dict[str, Signals], pool: Pool, depth: int) -> str | None:
         typed = evidence.wordings[0]
         if not typed.absent or any(found["keywords"] >= _CONVINCING for found in signals.values()):
             return None
-        guesses = corrections(self.repository, where, typed.text, typed.absent, _best(signals))
+        guesses = corrections(self.repository, pool, typed.text, typed.absent, _best(signals))
         if not guesses:
             return None
         meant = re.sub(r"\w+", lambda word: guesses.get(word[0], word[0]), typed.text)
@@ -159,7 +163,7 @@ class Finder:
         others = list(self.repository.scan(AllOf(In(KEYS, around), where)))
         turns |= {turn_key(each): each for each in others}
         signals = evidence.measure([each.id for each in others])
-        own = {key: sum(signals[each.id].values()) for key, each in turns.items()}
+        own = {key: total(signals[each.id]) for key, each in turns.items()}
         for each in turns.values():
             shared = sum(share * own.get(turn_key(each, offset), 0) for offset, share in _NEIGHBOUR_SHARES.items())
             signals[each.id]["neighbours"] = shared
@@ -171,7 +175,7 @@ class Finder:
             own = sum(value for name, value in signals[seed.id].items() if name != "linked")
             for step in self.graph.walk([seed], 1, where):
                 found = signals.setdefault(step.memory.id, {})
-                lift = _LINKED_SHARE * step.edge.weight * own - sum(found.values())
+                lift = _LINKED_SHARE * step.edge.weight * own - total(found)
                 if lift > 0:
                     found["linked"] = found.get("linked", 0) + lift
                     known[step.memory.id] = step.memory
@@ -207,7 +211,7 @@ class Finder:
 
 
 def _best(signals: dict[str, Signals]) -> list[str]:
-    return sorted(signals, key=lambda each: (-sum(signals[each].values()), each))
+    return sorted(signals, key=lambda each: (-total(signals[each]), each))
 
 
 def _recency(memory: Memory) -> float:

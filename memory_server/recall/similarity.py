@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_server.model import Memory
+from memory_server.recall.pool import Pool
 from memory_server.recall.selection import live
 from memory_server.storage.points import embedded_text
 from memory_server.storage.repository import Repository
@@ -15,7 +16,7 @@ from moorings_core.engine import Engine
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Repo
 from moorings_core.repos.scope import Scope
-from moorings_core.store.base import Query, Vectors
+from moorings_core.store.base import Vectors
 from moorings_core.store.filters import AllOf, HasVector, Not
 
 log = logging.getLogger(__name__)
@@ -71,16 +72,16 @@ class Similarity:
         """The live memories that are at least so similar, closest first. By default, of those that its repo sees."""
         if scope is None or memory.repo != schema.EVERY_REPO:
             scope = Scope(self._engine.registry.repo(memory.repo) or Repo(memory.repo, memory.repo))
-        where = live(scope)
+        store = self._repository.store
+        pool = Pool(store, live(scope))
+        cosines = {hit.id: hit.score for hits in pool.best(list((dense or {}).items()), _NEIGHBOURS) for hit in hits}
+        ids = {each for each, cosine in cosines.items() if cosine >= least}
         terms = dict.fromkeys(lexical.terms(embedded_text(memory)))
-        queries = [Query(name, vector, where, _NEIGHBOURS) for name, vector in (dense or {}).items()]
-        unembedded = AllOf(where, *(Not(HasVector(name)) for name in dense or ()))
-        if terms and (not dense or self._repository.store.scroll(unembedded, 1, fields=False)[0]):
-            sparse = lexical.query_vector(list(terms)[:_TERMS])
-            queries.append(Query(schema.MEMORY_TERMS, sparse, unembedded, _NEIGHBOURS))
-        answers = self._repository.store.search(queries) if queries else []
-        cosines = {hit.id: hit.score for hit in answers[0]} if dense else {}
-        ids = {hit.id for hits in answers for hit in hits if cosines.get(hit.id, 1) >= least} - {memory.id}
+        if terms and not (dense and pool.broad):  # finding the few without a vector would mean reading a large store
+            pool = Pool(store, AllOf(pool.where, *(Not(HasVector(name)) for name in dense))) if dense else pool
+            searches = [] if pool.empty else [(schema.MEMORY_TERMS, lexical.query_vector(list(terms)[:_TERMS]))]
+            ids |= {hit.id for hits in pool.best(searches, _NEIGHBOURS) for hit in hits}
+        ids.discard(memory.id)
         found = [
             Similar(other, min(1.0, cosines.get(other.id) or _overlap(set(terms), other)))
             for other in self._repository.get(sorted(ids))

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from string import ascii_lowercase
 
+from memory_server.recall.pool import Pool
 from memory_server.storage.points import searched_text
 from memory_server.storage.repository import Repository
 from moorings_core import lexical, schema
-from moorings_core.store.base import Query
-from moorings_core.store.filters import Filter
 
 _LENGTHS = range(5, 25)
 """A shorter word is one slip away from too many others."""
@@ -19,7 +18,7 @@ _SAMPLES = 3
 
 
 def corrections(
-    repository: Repository, where: Filter, query: str, absent: Collection[str], nearest: Sequence[str]
+    repository: Repository, pool: Pool, query: str, absent: Collection[str], nearest: Sequence[str]
 ) -> dict[str, str]:
     """Replacements for the words whose terms no memory has.
 
@@ -32,7 +31,7 @@ def corrections(
     from rapidfuzz.distance import OSA
 
     vectors = (lexical.query_vector(map(lexical.stem, _slips(word.lower()))) for word in unknown)
-    answers = repository.store.search([Query(schema.MEMORY_TERMS, vector, where, _SAMPLES) for vector in vectors])
+    answers = pool.best([(schema.MEMORY_TERMS, vector) for vector in vectors], _SAMPLES)
     ids = list(dict.fromkeys([*(hit.id for hits in answers for hit in hits), *nearest[:_SAMPLES]]))
     known = Counter(
         word for memory in repository.get(ids) for word in lexical.identifiers(searched_text(memory).lower())

@@ -35,6 +35,11 @@ def link_key(target: str) -> str:
     return f"link:{target}"
 
 
+def text_key(memory: Memory) -> str:
+    """Finds the candidates for an exact repeat."""
+    return f"text:{embed_key(memory.information)}"
+
+
 def link_type_key(link_type: str) -> str:
     return f"links:{link_type}"
 
@@ -126,6 +131,5 @@ def _keys(memory: Memory) -> list[str]:
         or memory.metadata.get("decay") == "ephemeral"
     ):
         keys.append(FADES)
-    if is_message(memory):
-        keys.append(turn_key(memory))
+    keys.append(turn_key(memory) if is_message(memory) else text_key(memory))
     return list(dict.fromkeys(keys))

@@ -33,6 +33,8 @@ class Change(NamedTuple):
     deleted: Sequence[str] = ()
     records: Sequence[tuple[str, str]] = ()
     """The type and key of each policy or identity, and of each record that was merged in."""
+    embedded: bool = False
+    """Every memory that was written has a dense vector."""
 
 
 class StoredRecord(NamedTuple):
@@ -138,7 +140,7 @@ class Repository:
         """False, with nothing written, if another writer was first to use the id."""
         point = to_point(memory, dense)
         stored = modify(self.store, memory.id, lambda current: None if current else point)
-        self._wrote(Change(written=[memory.id]))
+        self._wrote(Change(written=[memory.id], embedded=bool(dense)))
         return stored is not None and stored.payload["state"]["revision_id"] == memory.revision_id
 
     def update(self, memory_id: str, change: Callable[[Memory], Memory], dense: Vectors | None = None) -> Memory:
@@ -272,7 +274,7 @@ class Repository:
         if touched and stored is None:  # deleted meanwhile: the version just kept must go too
             self._remove([memory_id])
         elif touched:
-            self._wrote(Change(written=[memory_id]))
+            self._wrote(Change(written=[memory_id], embedded=bool(stored and len(stored.vectors) > 1)))
         return from_point(stored) if stored and stored.payload["metadata"]["kind"] == "memory" else None
 
     def _keep(self, memory: Memory) -> None:

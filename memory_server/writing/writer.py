@@ -11,17 +11,17 @@ from memory_server.extensions import Anchoring, AnchorRequest
 from memory_server.model import DEFAULT_METADATA, Anchor, Lifecycle, Memory
 from memory_server.organising.links import with_link
 from memory_server.recall.similarity import Similar, Similarity
-from memory_server.storage.points import embedded_text
+from memory_server.storage.points import text_key
 from memory_server.storage.repository import Repository
 from memory_server.writing.checks import check_size, checked_metadata, checked_text, expiry
 from memory_server.writing.private import split_private, whole_text
 from moorings_core import clock, schema
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
+from moorings_core.memory_schema import KEYS
 from moorings_core.repos.scope import Caller, Scope, repo_for_write, resolve
 from moorings_core.store.base import Payload, Vectors
 from moorings_core.store.filters import Eq
-from moorings_core.vector_filling import embed_key
 
 DedupMode = Literal["allow", "reject", "skip", "merge"]
 DUPLICATE = 0.9
@@ -206,7 +206,7 @@ class Writer:
             return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
 
     def _repeat(self, memory: Memory) -> Stored | None:
-        for other in self._repository.scan(Eq(schema.EMBED_KEY, embed_key(embedded_text(memory)))):
+        for other in self._repository.scan(Eq(KEYS, text_key(memory))):
             if self._repeats(memory, other):
                 return Stored(self._repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
         return None

@@ -1,5 +1,6 @@
 """`remember`, `recall`, and the `memory` commands that read and write single memories."""
 
+import time
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,8 @@ from moorings.cli.memory_options import (
     show_rows,
 )
 
+_MODEL_SECONDS, _RETRY_SECONDS = 10.0, 0.2
+"""A model that is already downloaded loads well within this."""
 _BUDGET_TOKENS = 100_000
 """A terminal has room for whatever was asked for."""
 
@@ -104,14 +107,16 @@ def recall(
         private: Search and show private text too.
     """
     options = {"limit": limit, "mode": mode, "intent": intent, "min_score": min_score, "explain": explain}
-    common.run(
-        "memory_find",
-        show_memories,
-        query=query,
-        include_private=private,
-        budget_tokens=_BUDGET_TOKENS,
-        **options | filters.arguments(),
-    )
+    options |= {"include_private": private, "budget_tokens": _BUDGET_TOKENS} | filters.arguments()
+    deadline = time.monotonic() + _MODEL_SECONDS
+    while _too_early(reply := common.call("memory_find", query=query, **options)) and time.monotonic() < deadline:
+        time.sleep(_RETRY_SECONDS)
+    common.print(reply, show_memories)
+
+
+def _too_early(reply: Reply) -> bool:
+    """Keywords found nothing, and the vectors are on their way. A person would rather wait than hear "nothing"."""
+    return not reply["results"] and any(" still " in warning for warning in reply.get("warnings", []))
 
 
 def list_memories(

@@ -39,7 +39,9 @@ class Common:
             return owner.call(tool, **arguments)
 
     def run(self, tool: str, show: Callable[[Reply], object], /, **arguments: Any) -> None:
-        reply = self.call(tool, **arguments)
+        self.print(self.call(tool, **arguments), show)
+
+    def print(self, reply: Reply, show: Callable[[Reply], object]) -> None:
         if self.json:
             print_json(reply)
         else:
@@ -158,7 +160,7 @@ def show_memories(reply: Reply) -> None:
 
 def show_memory(memory: Reply) -> None:
     if "preview" in memory:
-        when = memory.get("event_at", memory["updated_at"])[:16].replace("T", " ")
+        when = str(memory.get("event_at", memory["updated_at"]))[:16].replace("T", " ")
         notes = ", ".join(memory[key] for key in ("type", "state", "action", "reason") if key in memory)
         out.print(plain(f"{memory['id'][:8]}  {when}", "dim"), plain(notes, "magenta"), plain(memory["preview"]))
         return

@@ -60,6 +60,7 @@ def test_only_an_exact_repeat_in_the_same_place_is_dropped(agent):
     again = agent.memory_store(information="Use pnpm to install dependencies\r\n", metadata={"tags": ["tools"]})
     assert (again["id"], again["status"]) == (first, "exists")
     assert agent.memory_get(id=first)["metadata"]["tags"] == ["js", "tools"]
+    assert agent.add("Use pnpm to install dependencies", type="procedural", trigger="a fresh clone") == first
     similar = agent.memory_store(information="Use pnpm to install the dependencies")
     assert (similar["status"], similar["similar"][0]["id"]) == ("created", first)
     assert agent.add("Use pnpm to install dependencies", workspace="other") != first
