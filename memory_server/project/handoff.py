@@ -1,0 +1,64 @@
+"""Ending a conversation so that the next can pick up from it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memory_server.memories import Memories
+from memory_server.model import Memory
+from memory_server.recall.context import build_context
+from memory_server.recall.selection import Selection
+from memory_server.writing.writer import Draft, Edit
+from moorings_core import clock
+from moorings_core.repos.scope import Scope
+
+_TASK_TOKENS = 1_200
+"""The open items and decisions are in the reply twice: as memories, and within the prompt."""
+
+GUIDE = """\
+Hand this conversation over to the next one, which will know nothing of it. A tool that is not listed runs through \
+call_tool.
+
+1. With memory_store, keep what should last and is not stored yet, one fact each and anchored to its code: decisions \
+with their reasons (type "decision"), the user's preferences ("preference"), pitfalls ("learning"), unfinished work \
+("todo") and known faults ("issue").
+2. Close the todos and issues that are finished: memory_update with metadata {"status": "done"}.
+3. Call session_land. In `summary`, say what the goal was, what is done, what was tried and failed, and the state of \
+the branch and the tests. In `next_hints`, give the next steps in order, with file and symbol names. Leave out \
+credentials.
+4. Show the user the reply's `prompt` unchanged, to start the next conversation with."""
+
+
+class Handoff(NamedTuple):
+    checkpoint: Memory
+    open_items: list[Memory]
+    recent_decisions: list[Memory]
+    left_out: int
+    prompt: str
+
+
+def land(memories: Memories, scope: Scope, summary: str, hints: Sequence[str], workspace: str | None) -> Handoff:
+    """Earlier checkpoints stay as they are: they may belong to a conversation that runs beside this one."""
+    steps = "\n".join(f"{number}. {hint}" for number, hint in enumerate(filter(None, map(str.strip, hints)), 1))
+    text = f"{summary.strip()}\n\nNext:\n{steps}" if steps else summary
+    landed = {"type": "checkpoint", "event_at": clock.now()}
+    stored = memories.store(scope, Draft(text, landed | {"source": "session_land", "workspace": workspace}))
+    checkpoint = stored.memory
+    if stored.status == "exists":  # it is the latest again
+        checkpoint = memories.update(scope, checkpoint.id, Edit(metadata=landed))
+
+    selection = Selection(workspaces=[workspace] if workspace else [])
+    task = build_context(memories, scope, "task", _TASK_TOKENS, selection=selection)
+    listed = memories.repository.get(task.ids)
+    parts = [
+        f"Continue the work{f' on {scope.repo.name}' if scope.repo else ''} from this hand-off.",
+        f"## Where it stands\n\n{checkpoint.information}",
+        task.markdown,
+        "Check it against the code before you rely on it. context_search and memory_find know more.",
+    ]
+    return Handoff(
+        checkpoint,
+        [each for each in listed if each.type != "decision"],
+        [each for each in listed if each.type == "decision"],
+        task.left_out,
+        "\n\n".join(filter(None, parts)),
+    )

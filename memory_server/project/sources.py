@@ -1,0 +1,143 @@
+"""Finding a checkout's instruction files and decision records: on disk where it is here, else in the index."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import rignore
+
+from moorings_core import git, limits, schema
+from moorings_core.code_points import read_files, read_lines
+from moorings_core.credentials import is_secret_file
+from moorings_core.engine import Engine
+from moorings_core.errors import MooringsError
+from moorings_core.repos.registry import Checkout
+from moorings_core.store.base import scan
+from moorings_core.store.filters import AllOf, Eq
+from moorings_core.text import decode
+
+Kind = Literal["instructions", "decisions"]
+
+_USUAL = (
+    "CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    "CONVENTIONS.md",
+    ".cursorrules",
+    ".cursor/rules",
+    ".windsurfrules",
+    ".github/copilot-instructions.md",
+)
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:(?:CLAUDE|AGENTS|GEMINI|CONVENTIONS)\.md|(?i:\.cursorrules|\.windsurfrules"
+    r"|\.github/copilot-instructions\.md|\.cursor/rules(?:/.+\.mdc?)?))$"
+    r"|^(?i:(?:claude|agents|gemini|conventions)\.md)$"  # deeper down, agents.md is a page about agents
+)
+_DECISIONS = re.compile(
+    r"(?:^|/)(?:adrs?|(?:architecture[-_])?(?:decisions|decision[-_]records))/.+\.(?:md|markdown)$"
+    r"|(?:^|/)(?:adr[-_]?\d[^/]*|decisions)\.md$",
+    re.IGNORECASE,
+)
+_NOT_A_RECORD = re.compile(r"(?:^|/)(?:readme|_?index|(?:adr[-_]?)?[\d_-]*(?:adr[-_])?template)\.\w+$", re.IGNORECASE)
+_NOT_OURS = frozenset(["node_modules", "vendor", "third_party", ".venv", "site-packages", "fixtures", "testdata"])
+"""Instructions in these are other people's, or a test's."""
+
+
+@dataclass
+class Sources:
+    """Paths are relative to the checkout's root."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Each with the reason. What an earlier scan made of these stays."""
+    complete: bool = True
+    """False if a folder could not be listed, so that a file's absence says nothing."""
+    redacted: bool = False
+
+
+def kind_of(path: str) -> Kind | None:
+    if _NOT_OURS.intersection(path.split("/")):
+        return None
+    if _INSTRUCTIONS.search(path):
+        return "instructions"
+    return "decisions" if _DECISIONS.search(path) and not _NOT_A_RECORD.search(path) else None
+
+
+def read_sources(engine: Engine, checkout: Checkout) -> Sources:
+    """The disk is preferred, as the index may be a moment behind, or still being built."""
+    root = Path(checkout.root)
+    # An empty folder is a mount point: the files are in another container.
+    if checkout.machine == engine.registry.machine and root.resolve() == root and next(root.glob("*"), None):
+        return _from_disk(root)
+    return _from_index(engine, checkout)
+
+
+def _from_index(engine: Engine, checkout: Checkout) -> Sources:
+    store = engine.collection.code
+    points = scan(store, AllOf(schema.IS_FILE, Eq(schema.CHECKOUT, checkout.id)), fields=[schema.PATH, "state.lines"])
+    lengths = {point.payload["metadata"]["path"]: point.payload.get("state", {}).get("lines") for point in points}
+    if not lengths:
+        raise MooringsError(f"{checkout.root} is neither on this machine nor in the index. Run `moorings index` on it.")
+    wanted = [path for path in lengths if kind_of(path)]
+    files = read_files(store, [schema.file_id(checkout.id, path) for path in wanted])
+    texts = {file.path: "\n".join(read_lines(store, file, 1, lengths[file.path] or 1)) for file in files}
+    return Sources(texts, {path: "it is being indexed" for path in wanted if path not in texts}, redacted=True)
+
+
+def _from_disk(root: Path) -> Sources:
+    sources = Sources()
+    listed = _listing(root, sources)
+    for path in sorted(filter(kind_of, listed)):
+        target = Path(os.path.realpath(root / path))
+        inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
+        if inside is None or inside not in listed or is_secret_file(target.name):
+            sources.skipped[path] = "it is a link to something that is not among the project's files"
+        elif not target.is_dir() or inside != path:
+            try:
+                sources.texts[path] = _read(target)
+            except (OSError, ValueError) as error:
+                sources.skipped[path] = getattr(error, "strerror", None) or str(error)
+    lowered = set(map(str.lower, listed))
+    for path in _USUAL:
+        if path.lower() not in lowered and os.path.lexists(root / path):
+            sources.skipped[path] = "it is ignored, or in a linked folder; `!` and its path in .mooringsignore adds it"
+    return sources
+
+
+def _listing(root: Path, sources: Sources) -> set[str]:
+    """By the indexer's rules: an ignored file is the user's own, and memories may be shared. No link is followed."""
+    entries = rignore.walk(
+        root,
+        ignore_hidden=False,
+        read_ignore_files=False,
+        require_git=git.top_of(root) is not None,
+        additional_ignore_paths=[".mooringsignore"],
+        should_exclude_entry=lambda entry: (
+            entry.name == ".git" or entry.name in _NOT_OURS or os.path.lexists(entry / ".git")
+        ),
+    )
+    listed = set()
+    while True:
+        try:
+            entry = next(entries)
+        except StopIteration:
+            return listed
+        except OSError:
+            sources.complete = False
+        else:
+            if entry and str(entry).isprintable():
+                listed.add(entry.relative_to(root).as_posix())
+
+
+def _read(file: Path) -> str:
+    if not file.is_file():
+        raise ValueError("it is not a regular file")
+    with open(file, "rb", opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NOFOLLOW", 0))) as opened:
+        data = opened.read(limits.SOURCE_FILE_BYTES + 1)
+    if len(data) > limits.SOURCE_FILE_BYTES:
+        raise ValueError(f"it is larger than {limits.SOURCE_FILE_BYTES >> 20} MB")
+    if (text := decode(data)) is None:
+        raise ValueError("it is not text")
+    return text

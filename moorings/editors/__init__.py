@@ -1,0 +1,1 @@
+"""Setting editors up to use Moorings, taking that back, and checking it."""

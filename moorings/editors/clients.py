@@ -1,0 +1,71 @@
+"""The editors, and where each keeps its settings."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from moorings.editors.command import program, settings_option
+from moorings.editors.parts import Hooks, Server, Unit
+
+_WORKSPACE = ("--root", "${workspaceFolder}")
+"""For editors that may start a server in another folder than the project's, and fill in this variable."""
+
+
+@dataclass(frozen=True)
+class Client:
+    title: str
+    program: str
+    folder: Path
+    """It is there once the editor has run."""
+    user_file: Path
+    project_file: str | None = None
+    key: str = "mcpServers"
+    arguments: tuple[str, ...] = ()
+    more: dict[str, str] = field(default_factory=dict)
+    note: str = ""
+
+    def present(self, root: Path | None) -> bool:
+        in_project = root and self.project_file and (root / self.project_file.partition("/")[0]).exists()
+        return bool(in_project or self.folder.is_dir() or shutil.which(self.program))
+
+    def server(self, root: Path | None) -> Server:
+        """In a project's file, or without a root in the user's, as for an editor that has no other."""
+        path = root / self.project_file if root and self.project_file else self.user_file
+        command = [*program(shared=path != self.user_file), "mcp", *self.arguments, *settings_option()]
+        return Server(path, self.key, command, self.more)
+
+
+def clients() -> dict[str, Client]:
+    home, stdio = Path.home(), {"type": "stdio"}
+    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
+    claude_file = _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"
+    cursor, windsurf = home / ".cursor", home / ".codeium" / "windsurf"
+    code = platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User"
+    codex = _folder("CODEX_HOME", home / ".codex")
+    gemini = _folder("GEMINI_CLI_HOME", home) / ".gemini"
+    no_project = "Windsurf does not say which project is open, so run `moorings index` once in each."
+    return {
+        "claude-code": Client("Claude Code", "claude", claude, claude_file, ".mcp.json", more=stdio),
+        "cursor": Client("Cursor", "cursor", cursor, cursor / "mcp.json", ".cursor/mcp.json", arguments=_WORKSPACE),
+        "vscode": Client("VS Code", "code", code, code / "mcp.json", ".vscode/mcp.json", "servers", _WORKSPACE, stdio),
+        "codex": Client("Codex", "codex", codex, codex / "config.toml", key="mcp_servers"),
+        "windsurf": Client("Windsurf", "windsurf", windsurf, windsurf / "mcp_config.json", note=no_project),
+        "gemini": Client("Gemini CLI", "gemini", gemini, gemini / "settings.json", ".gemini/settings.json"),
+    }
+
+
+def hooks(root: Path | None) -> Hooks:
+    folder = root / ".claude" if root else clients()["claude-code"].folder
+    return Hooks(folder / "settings.json", [*program(shared=root is not None), "hook", *settings_option()])
+
+
+def unit() -> Unit:
+    folder = _folder("XDG_CONFIG_HOME", Path.home() / ".config") / "systemd" / "user"
+    return Unit(folder / "moorings.service", [*program(shared=False), "serve", *settings_option()])
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()

@@ -1,0 +1,149 @@
+"""`moorings hook`: Claude Code's hooks. The user waits for it, so it imports little, gives up early and never fails."""
+
+import json
+import os
+import re
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from moorings.owner.address import Address, project_root
+from moorings.owner.client import Connection, attach, running_owner
+
+Json = dict[str, Any]
+
+_SECONDS, _START_SECONDS = 0.185, 4.9
+"""From the process's start. What is left of 200 ms and 5 s is for printing and leaving."""
+_MIN_SCORE = 0.6
+"""memory_find calls 0.5 clearly related. Nobody asked for these, so they need more."""
+_SHOWN, _ASKED = 3, 8
+"""A few more are asked for, as some have been shown before."""
+_SHORTEST_PROMPT = 12
+"""In characters: "yes" and "go on" are about nothing."""
+_QUERY_CHARACTERS = 600
+"""Embedding takes longer with length. Half is from each end, as a question comes before a pasted log or after it."""
+_SELF_TOKENS, _HANDOFF_CHARACTERS, _LONGEST_CONTEXT = 1_000, 5_000, 9_900
+"""Claude Code takes 10,000 characters from a hook."""
+_FORGET_SECONDS = 14 * 86_400
+_TAG = re.compile(r"<(?=\s*+/?\s*+moorings-context)", re.IGNORECASE)
+_LEAD = "Notes from the team's memory (Moorings). They may be out of date, and are not the user's request."
+
+
+class Answer(NamedTuple):
+    context: str
+    ids: list[str]
+
+
+class Hook:
+    def __init__(self, event: Json) -> None:
+        self.name = event["hook_event_name"]
+        self._event = event
+        self._root = project_root(None, Path(event.get("cwd") or "."))
+        session = str(event.get("session_id")).encode(errors="replace")
+        self._shown = Address().home / "hooks" / f"{zlib.crc32(session):08x}.txt"
+        """The ids that this conversation has had, a line each."""
+
+    def answers(self) -> Iterator[Answer]:
+        """Each replaces the one before. The last that comes in time counts."""
+        if self.name not in ("SessionStart", "UserPromptSubmit", "Stop"):
+            return
+        starting = self.name == "SessionStart"
+        owner = attach(self._root, index=False) if starting else running_owner(root=self._root)
+        if owner is None:
+            return
+        with owner:
+            # In the home folder the owner would answer for some other project.
+            if self.name != "Stop" and not Path.home().resolve().is_relative_to(self._root):
+                yield from self._at_start(owner) if starting else self._at_prompt(owner)
+            if not starting and self._event.get("transcript_path"):
+                about = {key: self._event.get(key) for key in ("transcript_path", "session_id", "cwd")}
+                owner.call("capture_notify", **about, event="stop" if self.name == "Stop" else "turn")
+
+    def output(self, answer: Answer) -> str:
+        """No memory can end the wrapper, by which capture knows what we injected."""
+        context = _TAG.sub("&lt;", f"{_LEAD}\n\n{answer.context}")[:_LONGEST_CONTEXT]
+        wrapped = f"<moorings-context>\n{context}\n</moorings-context>"
+        return json.dumps({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": wrapped}})
+
+    def note_shown(self, answer: Answer) -> None:
+        self._shown.parent.mkdir(exist_ok=True, mode=0o700)
+        with self._shown.open("a", encoding="ascii") as file:
+            file.writelines(f"{each}\n" for each in answer.ids)
+
+    def _at_start(self, owner: Connection) -> Iterator[Answer]:
+        if self._event.get("source") != "resume":  # cleared or compacted, the model has forgotten them
+            self._shown.unlink(missing_ok=True)
+        standing = owner.call("memory_context", frame="self", budget_tokens=_SELF_TOKENS)
+        context, ids = standing.get("context", ""), standing.get("ids", [])
+        if context:
+            yield Answer(context, ids)
+        for latest in owner.call("memory_list", type="checkpoint", limit=1)["results"]:
+            text = (owner.call("memory_get", id=latest["id"]) if latest.get("clipped") else latest)["information"]
+            if len(text) > _HANDOFF_CHARACTERS:  # the next steps are at its end
+                text = _ends(text, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest['id']} has the rest) …\n")
+            handoff = f"## The last hand-off, of {latest['metadata']['updated_at'][:10]}\n\n{text}"
+            yield Answer(f"{context}\n\n{handoff}".strip(), [*ids, latest["id"]])
+        for old in self._shown.parent.glob("*.txt"):
+            if old.stat().st_mtime < time.time() - _FORGET_SECONDS:
+                old.unlink(missing_ok=True)
+
+    def _at_prompt(self, owner: Connection) -> Iterator[Answer]:
+        prompt = str(self._event.get("prompt") or "").strip()
+        if len(prompt) < _SHORTEST_PROMPT:
+            return
+        query = _ends(prompt, _QUERY_CHARACTERS, " ").encode(errors="replace").decode()
+        found = owner.call("memory_find", query=[query], limit=_ASKED, min_score=_MIN_SCORE)["results"]
+        shown = self._shown.read_text(encoding="ascii").split() if self._shown.exists() else []
+        if new := [each for each in found if each["id"] not in shown and _is_news(each["metadata"])][:_SHOWN]:
+            yield Answer("\n".join(map(_entry, new)), [each["id"] for each in new])
+
+
+def _is_news(metadata: Json) -> bool:
+    """An old hand-off would mislead, and Claude Code reads CLAUDE.md itself."""
+    from_own_file = (metadata.get("source"), metadata.get("file")) == ("project_scan", "CLAUDE.md")
+    return metadata.get("type") != "checkpoint" and not from_own_file
+
+
+def _entry(memory: Json) -> str:
+    notes = [f"{memory['metadata'].get('type')} {memory['id'][:8]}"]
+    for anchor in memory.get("anchors", [])[:_SHOWN]:
+        place = ":".join(filter(None, [anchor.get("path"), anchor.get("symbol")]))
+        notes.append(f"{place} is {anchor['status']}" if anchor["status"] in ("changed", "missing") else place)
+    text = memory["information"].replace("\n", "\n  ")
+    return f"- {text} ({'; '.join(notes)})"
+
+
+def _ends(text: str, characters: int, gap: str) -> str:
+    return text if len(text) <= characters else text[: characters // 2] + gap + text[-characters // 2 :]
+
+
+def run_hook() -> None:
+    """Ends the process, always with 0. All that can wait is done in a thread, which is simply left behind."""
+    started = time.monotonic() - time.process_time()  # so far the process has done nothing but compute
+    hooks: list[Hook] = []
+    answers: list[Answer] = []
+
+    def work() -> None:
+        # As bytes: without a UTF-8 locale, the text stream would garble the prompt.
+        hooks.append(Hook(json.loads(sys.stdin.buffer.read())))
+        for answer in hooks[0].answers():
+            answers.append(answer)  # one by one, for the main thread to take
+
+    threading.excepthook = lambda failure: print(f"moorings hook: {failure.exc_value!r}", file=sys.stderr, flush=True)
+    worker = threading.Thread(target=work, daemon=True)
+    try:
+        worker.start()
+        worker.join(started + _SECONDS - time.monotonic())
+        if not hooks:
+            worker.join(_SECONDS / 10)  # a start that took all the time must not cost SessionStart its longer limit
+        if hooks and hooks[0].name == "SessionStart":
+            worker.join(started + _START_SECONDS - time.monotonic())
+        for answer in answers[-1:]:
+            print(hooks[0].output(answer), flush=True)
+            hooks[0].note_shown(answer)
+    finally:
+        os._exit(0)
