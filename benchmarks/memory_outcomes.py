@@ -1,15 +1,17 @@
 """Of two conflicting memories, how many outcomes it takes until the right one comes first.
 
-python -m benchmarks.memory_outcomes [--trials 200] [--seed 1]
+python -m benchmarks.memory_outcomes [--trials 100] [--seed 1]
 
-An agent asks, acts on the first result, and reports how that went. The right memory always starts second.
+The right memory always starts second. The questions and memories are model-written.
 """
 
 import argparse
 import random
 import tempfile
-from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 from benchmarks.memory_harness import Harness
 
@@ -21,10 +23,16 @@ CONFLICTS = [
     ("how are database migrations applied", "Migrations are applied at startup", "Apply database migrations by hand"),
     ("how should errors be logged", "Log errors with print", "Errors go through the structured logger"),
 ]
-_PATIENCE = 20
+_PATIENCE = 12
+SCENARIOS: dict[str, tuple[Sequence[bool], float]] = {
+    "both are tried": ([False, True], 0.0),
+    "both are tried, a tenth misjudged": ([False, True], 0.1),
+    "only the right one is reported": ([True], 0.0),
+}
+"""Whether each report in turn is about the right memory, and the share of reports that are wrong."""
 
 
-def trial(harness: Harness, rng: random.Random, workspace: str, noise: float) -> int:
+def trial(harness: Harness, rng: random.Random, workspace: str, turns: Sequence[bool], noise: float) -> int:
     """The number of outcomes reported before the right memory leads."""
     query, *texts = rng.choice(CONFLICTS)
     for text in texts:
@@ -32,28 +40,34 @@ def trial(harness: Harness, rng: random.Random, workspace: str, noise: float) ->
         harness.call("memory_store", information=text, metadata=metadata)
 
     def ranking() -> list[str]:
-        return [each["id"] for each in harness.call("memory_find", query=query, workspace=workspace)["results"]]
+        reply = harness.call("memory_find", query=query, workspace=workspace, min_score=0)
+        return [each["id"] for each in reply["results"]]
 
-    _, right = ranking()
-    for reported in range(_PATIENCE):
-        if (first := ranking()[0]) == right:
+    wrong, right = ranking()
+    for reported, about_right in enumerate(islice(cycle(turns), _PATIENCE)):
+        if ranking()[0] == right:
             return reported
-        misjudged = rng.random() < noise
-        harness.call("memory_outcome", ids=[first], signal=rng.uniform(0.8, 1) if misjudged else rng.uniform(0, 0.2))
+        helped = about_right != (rng.random() < noise)
+        signal = rng.uniform(0.8, 1) if helped else rng.uniform(0, 0.2)
+        harness.call("memory_outcome", ids=[right if about_right else wrong], signal=signal)
     return _PATIENCE
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for noise in (0.0, 0.1):
-        rng = random.Random(options.seed)
-        with tempfile.TemporaryDirectory() as scratch, Harness(Path(scratch)) as harness:
-            needed = Counter(trial(harness, rng, f"trial-{at}", noise) for at in range(options.trials))
-        within = sum(count for outcomes, count in needed.items() if outcomes <= 5) / options.trials
-        print(f"{noise:.0%} misjudged: first within five outcomes in {within:.1%}; needed {sorted(needed.items())}")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Harness(Path(scratch)) as harness,
+        harness.memories.repository.batch(),
+    ):
+        for number, (name, scenario) in enumerate(SCENARIOS.items()):
+            rng = random.Random(options.seed)
+            needed = [trial(harness, rng, f"trial-{number}-{at}", *scenario) for at in range(options.trials)]
+            within = sum(outcomes <= 5 for outcomes in needed) / options.trials
+            print(f"{name}: first within five outcomes in {within:.0%}, median {median(needed):g}", flush=True)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def find_pairs(
             if newer.workspace != older.workspace or _settled(newer, older):
                 continue
             reason = conflict(newer.information, older.information)
-            if reason or score >= threshold:
+            if reason or (score >= threshold and newer.private == older.private):
                 found.setdefault((newer.id, older.id), Pair(newer, older, score, reason))
     pairs = sorted(found.values(), key=lambda pair: -(pair.similarity or 1))
     return Pairs([each for each in pairs if not each.reason], [each for each in pairs if each.reason], page.next_cursor)

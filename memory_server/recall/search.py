@@ -38,8 +38,10 @@ _SPARE = 12
 _MODEL_WAIT_SECONDS = 20
 _CONVINCING = 2.0
 """With this much keyword evidence for some memory, the query is taken to be spelled as meant."""
-_PRIORITY_RANGE, _CONFIDENCE_RANGE = 2.0, 6.0
-"""The ratio of the factor at 1 to the factor at 0. What happened in use outweighs what the writer expected."""
+_PRIORITY_RANGE = 2.0
+"""The ratio of the factor at priority 1 to that at 0."""
+_MOST_TRUST, _LEAST_TRUST = 8.0, 0.1
+"""Bounds on the factor from outcomes, which outweighs priority: what happened counts for more than a guess."""
 _DECAYED = 0.75
 """The factor of a memory that has decayed wholly: it ranks lower, and is still found."""
 _WELL_LINKED, _LINKS_FOR_HALF, _LINKERS_READ = 0.1, 2.0, 100
@@ -193,7 +195,7 @@ class Finder:
         for memory in memories:
             factors = {
                 "priority": _PRIORITY_RANGE ** (memory.metadata["priority"] - 0.5),
-                "confidence": _CONFIDENCE_RANGE ** (confidence(memory) - 0.5),
+                "confidence": _trust(memory, total(signals[memory.id])),
                 "freshness": _DECAYED + (1 - _DECAYED) * self.hours.strength(memory),
                 "links": 1 + _WELL_LINKED * linked[memory.id] / (linked[memory.id] + _LINKS_FOR_HALF),
                 "anchors": by_anchors.get(memory.id, 1.0),
@@ -212,6 +214,12 @@ class Finder:
 
 def _best(signals: dict[str, Signals]) -> list[str]:
     return sorted(signals, key=lambda each: (-total(signals[each]), each))
+
+
+def _trust(memory: Memory, evidence: float) -> float:
+    """The odds of its confidence. A good record lifts only a memory that is related to the query in the first place."""
+    odds = confidence(memory) / (1 - confidence(memory))
+    return max(odds, _LEAST_TRUST) if odds <= 1 else 1 + (min(odds, _MOST_TRUST) - 1) * min(evidence, 1) ** 3
 
 
 def _recency(memory: Memory) -> float:

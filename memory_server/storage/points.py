@@ -70,7 +70,9 @@ def is_message(memory: Memory) -> bool:
 
 
 def embedded_text(memory: Memory) -> str:
-    text = memory.information.replace(PRIVATE_MARK, " ") if memory.private else memory.information
+    text = memory.information
+    if memory.private:
+        text = text.replace(PRIVATE_MARK, " ").strip() or text  # the vector of no text is close to every short query
     lead = memory.metadata.get("role" if memory.type == TRANSCRIPT else "trigger")
     return f"{lead}: {text}" if lead else text
 

@@ -11,7 +11,7 @@ from memory_server.organising.links import Direction
 from memory_server.organising.status import status
 from memory_server.recall.presenting import BUDGET_TOKENS, fitting
 from memory_server.recall.selection import Selection
-from memory_server.tools.arguments import Budget, Name, Names, RepoArguments, Share, Tools
+from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share, Tools
 from memory_server.writing.writer import DUPLICATE
 from moorings_core import limits
 from moorings_core.background import Job
@@ -38,7 +38,7 @@ class ReviewArguments(RepoArguments):
 
 
 class MergeArguments(RepoArguments):
-    ids: Names = Field(description="The first is kept, and supersedes the others.")
+    ids: Ids = Field(description="The first is kept, and supersedes the others.")
     information: str | None = Field(None, description="The joint text. Default: that of the first.")
 
 

@@ -229,7 +229,9 @@ class Writer:
             replaced = {self._repository.full_id(each) for each in draft.supersedes}
             near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
             similar = [each for each in near if each.memory.id not in replaced]
-        twins = [each for each in similar if each.score >= draft.dedup_threshold]
+        twins = [
+            each for each in similar if each.score >= draft.dedup_threshold and each.memory.private == memory.private
+        ]
         twin = next((each for each in twins if self._similarity.together(memory, each.memory)), None)
         if twin and draft.dedup_mode != "allow":
             return self._deduplicate(memory, twin, draft.dedup_mode, dense)

@@ -13,6 +13,12 @@ def test_good_outcomes_bring_the_weaker_match_first_within_five(agent):
     assert agent.found("which port does the API listen on") == [right, wrong]
 
 
+def test_good_outcomes_do_not_make_an_unrelated_memory_relevant(agent):
+    stored = agent.add("The staging database is restored from backup every Sunday night")
+    agent.memory_outcome(ids=stored, signal=1, weight=10)
+    assert agent.found("how are routes registered", min_score=0.35) == []
+
+
 def test_evidence_dominates_after_ten_outcomes_and_makes_no_revision(agent):
     stored = agent.add("Restart the worker", type="procedural", trigger="the queue is stuck")
     for signal in [1] * 9 + [0]:

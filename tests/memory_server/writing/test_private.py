@@ -29,6 +29,12 @@ def test_an_edit_made_from_the_public_text_keeps_the_private_spans(text):
     assert all(span in whole_text(Memory("", public, {}, private=spans)) for span in spans)
 
 
+def test_memories_that_differ_only_in_private_text_are_no_duplicates(agent):
+    agent.add("Ask <private>Ann</private>")
+    assert agent.memory_store(information="Ask <private>Bob</private>", dedup_mode="merge")["status"] == "created"
+    assert agent.memory_review() == {"count": 0}
+
+
 def test_private_text_is_in_no_public_reply_and_matches_no_public_search(agent):
     stored = agent.add("The outage was caused by <private>Zanzibar Quill</private> during a deploy", type="preference")
     agent.memory_update(id=stored, information=agent.memory_get(id=stored)["information"] + " on Friday")
