@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from memory_server.anchoring.anchors import RANK_FACTORS
+from memory_server.anchoring.anchors import RANK_FACTORS, Anchors, grouped
 from memory_server.anchoring.ledger import Entry
 from memory_server.anchoring.watch import Watch
 from memory_server.learning.decay import confidence
 from memory_server.memories import Memories
 from memory_server.model import Memory
 from memory_server.storage.repository import Change
+from moorings_core.anchors.model import Spot, Status
 from moorings_core.anchors.tracker import Tracker
 from moorings_core.repos.registry import Checkout
 from moorings_core.repos.scope import Scope
-from moorings_core.serving.tools import Reply, without_empty
+from moorings_core.serving.tools import Reply
 
 _PER_PLACE, _PER_REPLY = 10, 20
 """Twenty memories take about half of a search's default budget. Every place may have one, however many there are."""
@@ -34,8 +36,8 @@ class Place(NamedTuple):
 
 
 class _Row(NamedTuple):
-    start_line: int
-    end_line: int
+    spot: Spot
+    status: Status
     memory: Memory
 
 
@@ -46,9 +48,18 @@ class _Known(NamedTuple):
     rows: dict[str, list[_Row]]
     shown: dict[str, Reply]
 
+    def at(self, place: Place) -> list[Memory]:
+        rows = [
+            row
+            for row in self.rows[place.path]
+            if row.spot.symbol.start_line <= place.end_line and place.start_line <= row.spot.symbol.end_line
+        ]
+        return [row.memory for row in sorted(rows, key=_relevance, reverse=True) if row.memory.live]
+
 
 class Attacher:
-    def __init__(self, memories: Memories, watch: Watch) -> None:
+    def __init__(self, memories: Memories, anchors: Anchors, watch: Watch) -> None:
+        self._anchors = anchors
         self._memories = memories
         self._watch = watch
         self._known: dict[str, _Known] = {}
@@ -65,16 +76,7 @@ class Attacher:
             with self._watch.tracker(checkout, paths) as tracker:
                 known[checkout.id] = self._know(tracker, paths, entries)
                 warnings += [_BEHIND] if tracker.behind else []
-        found = [
-            [
-                row.memory
-                for row in known[place.checkout].rows[place.path]
-                if row.start_line <= place.end_line and place.start_line <= row.end_line
-            ]
-            if place.checkout in known
-            else []
-            for place in places
-        ]
+        found = [known[place.checkout].at(place) if place.checkout in known else [] for place in places]
         chosen, more = _share_out(found)
         if self._watch.shared and self._any_outdated([memory for _, memory in chosen]):
             return self.attached(places)
@@ -91,19 +93,23 @@ class Attacher:
             for key in [key for path in paths for key in tracker.due_in(prefix + path)]:
                 tracker.standing(key)
             while tracker.behind and time.monotonic() < deadline:
-                tracker.work(8)
+                tracker.work(1)
             self._watch.job.wake()
         known, state = self._known.get(tracker.checkout.id), (tracker, tracker.generation)
         if known is None or known.state != state or len(known.shown) > _SHOWN_CACHED:
             known = self._known[tracker.checkout.id] = _Known(state, {}, {})
         for path in paths - known.rows.keys():
-            known.rows[path] = _rows(tracker, prefix + path, entries)
+            standing = tracker.in_file(prefix + path)
+            known.rows[path] = [_Row(spot, status, entries[key[0]].memory) for key, spot, status in standing]
         return known
 
     def _present(self, checkout: Checkout, known: _Known, memories: list[Memory]) -> None:
         if new := [memory for memory in memories if memory.id not in known.shown]:
             scope = Scope(self._memories.engine.registry.repo(checkout.repo), checkout)
-            known.shown.update((each["id"], without_empty(each)) for each in self._memories.present.listed(scope, new))
+            # The search has just checked these files against the disk, so presenting need not.
+            anchors = grouped(self._anchors.stands(scope, new))
+            for shown in self._memories.present.listed(scope, [replace(memory, anchors=()) for memory in new]):
+                known.shown[shown["id"]] = shown | {"anchors": anchors[shown["id"]]}
 
     def _any_outdated(self, memories: list[Memory]) -> bool:
         """Whether another process has deleted or edited one of them. The ledger is then told."""
@@ -115,16 +121,11 @@ class Attacher:
         return bool(outdated)
 
 
-def _rows(tracker: Tracker, path: str, entries: dict[str, Entry]) -> list[_Row]:
+def _relevance(row: _Row) -> tuple[int, float, str]:
     """A symbol's memories before its class's and its file's. Then the weightier, then the newer."""
-    ranked = []
-    for (memory_id, _), spot, status in tracker.in_file(path):
-        memory, symbol = entries[memory_id].memory, spot.symbol
-        if memory.lifecycle == "active":
-            weight = (0.5 + memory.metadata["priority"]) * confidence(memory) * RANK_FACTORS[status]
-            depth = symbol.qualified.count(".") + bool(symbol.name)
-            ranked.append(((depth, weight, memory.updated_at), _Row(symbol.start_line, symbol.end_line, memory)))
-    return [row for _, row in sorted(ranked, key=lambda each: each[0], reverse=True)]
+    memory, symbol = row.memory, row.spot.symbol
+    weight = (0.5 + memory.metadata["priority"]) * confidence(memory) * RANK_FACTORS[row.status]
+    return symbol.qualified.count(".") + bool(symbol.name), weight, memory.updated_at
 
 
 def _share_out(found: list[list[Memory]]) -> tuple[list[tuple[int, Memory]], bool]:
@@ -132,10 +133,10 @@ def _share_out(found: list[list[Memory]]) -> tuple[list[tuple[int, Memory]], boo
     taken: set[str] = set()
     queues = []
     for at, memories in enumerate(found):
-        own = {memory.id: memory for memory in memories if memory.id not in taken and not memory.expired}
+        own = {memory.id: memory for memory in memories if memory.id not in taken}
         queues.append([(at, memory) for memory in own.values()][:_PER_PLACE])
         taken.update(memory.id for _, memory in queues[-1])
     in_turn = [each for turn in zip_longest(*queues) for each in turn if each]
     chosen = sorted(in_turn[: max(_PER_REPLY, len(found))], key=lambda each: each[0])
-    every = {memory.id for memories in found for memory in memories if not memory.expired}
+    every = {memory.id for memories in found for memory in memories}
     return chosen, len(every) > len(chosen)

@@ -43,7 +43,7 @@ class TouchedArguments(RepoArguments):
 
 def anchoring_service(memories: Memories, watch: Watch) -> Service:
     memories.anchoring = anchors = Anchors(memories.engine.registry, watch)
-    attacher, review = Attacher(memories, watch), Review(memories, anchors)
+    attacher, review = Attacher(memories, anchors, watch), Review(memories, anchors)
     extensions = memories.extensions
     extensions.review_sections["anchors"] = review.flagged
     extensions.review_actions["confirm"] = lambda scope, chosen: review.confirm(scope, [each.id for each in chosen])

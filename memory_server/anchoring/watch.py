@@ -13,7 +13,8 @@ from memory_server.model import Memory
 from memory_server.storage.repository import Change, Repository
 from moorings_core import schema
 from moorings_core.anchors.model import Anchor
-from moorings_core.anchors.tracker import Tracker, forget_checkout, forget_memories
+from moorings_core.anchors.tracker import Tracker
+from moorings_core.anchors.trails import forget_checkout, forget_memories
 from moorings_core.anchors.view import read_hashes
 from moorings_core.background import Job
 from moorings_core.engine import Engine
@@ -143,7 +144,7 @@ class Watch:
     def _open(self, checkout: Checkout) -> _Watched:
         watched, repos = self._watched.get(checkout.id), self._repos(checkout)
         if watched is None or watched.repos != repos or watched.tracker.checkout.prefix != checkout.prefix:
-            while watched and watched.tracker.save():
+            while watched and watched.tracker.trails.save():
                 pass
             watched = self._watched[checkout.id] = _Watched(Tracker(self._engine.collection, checkout), repos)
             for entry in self.ledger.entries.values():
@@ -209,7 +210,7 @@ class Watch:
         for key, anchor in list(tracker.arrived.items())[:_STEPS]:
             self._repository.update_each([key[0]], partial(_with_bound, anchor))
             del tracker.arrived[key]
-        return tracker.save() or bool(tracker.arrived)
+        return tracker.trails.save() or bool(tracker.arrived)
 
 
 def _belongs(repos: list[str], memory: Memory, anchor: Anchor) -> bool:

@@ -34,13 +34,13 @@ class _LocalIndex:
     def refresh(self, checkout: Checkout, paths: Collection[str]) -> None:
         if (live := self._settled(checkout)) is None:
             return
-        unknown = [path for path in paths if path not in live.sync.catalog.by_path]
+        unknown = [path for path in paths if path not in live.sync.catalog.by_path and _is_file(checkout, path)]
         if due := [*live.outdated(paths), *unknown]:
             self._index.refresh(checkout, due)
-        if live.checks and any(_is_in_new_folder(live, path) for path in unknown):
-            live.check()
+        if live.checks and any(parent_of(path) not in live.sync.listing.folders for path in unknown):
+            live.check()  # only a full check can tell whether a new folder is ignored
             self._wait(lambda: live.ready, _EDIT_SECONDS)
-        elif unknown or not paths:
+        elif not paths or not all(path in live.sync.catalog.by_path for path in paths):
             self.await_edits(checkout, ())
 
     def await_edits(self, checkout: Checkout, paths: Collection[str]) -> None:
@@ -74,11 +74,9 @@ class _LocalIndex:
         return [path for path in live.outdated(paths) if not path.startswith(unreadable)]
 
 
-def _is_in_new_folder(live: LiveCheckout, path: str) -> bool:
-    """Only a full check can tell whether such a file is ignored."""
-    if path.startswith("/") or ".." in path or parent_of(path) in live.sync.listing.folders:
-        return False
-    return os.path.isfile(f"{live.sync.checkout.root}/{path}")  # noqa: PTH113  (no error on a long name)
+def _is_file(checkout: Checkout, path: str) -> bool:
+    inside = not path.startswith("/") and ".." not in path.split("/")
+    return inside and os.path.isfile(f"{checkout.root}/{path}")  # noqa: PTH113  (no error on a long name)
 
 
 def _is_complete(live: LiveCheckout) -> bool:

@@ -43,8 +43,10 @@ def sight(view: CodeView, spot: Spot) -> Sighting | None:
     """All that is needed to find it again. None if the index has just lost its file."""
     if (file := view.file(spot.path)) is None:
         return None
-    seen = file.sighting(spot)
-    return seen.model_copy(update={"lookalikes": _lookalikes(view, seen, spot, view.related(seen))})
+    if spot not in file.sightings:
+        seen = file.sighting(spot)
+        file.sightings[spot] = seen.model_copy(update={"lookalikes": _lookalikes(view, seen, spot, view.related(seen))})
+    return file.sightings[spot]
 
 
 def with_new_neighbours(view: CodeView, seen: Sighting, spot: Spot, file: File) -> Sighting:
@@ -52,6 +54,8 @@ def with_new_neighbours(view: CodeView, seen: Sighting, spot: Spot, file: File) 
     folder_and_file = "".join(Mark.of(seen)[:2])
     elsewhere = [mark for mark in seen.lookalikes.split() if not mark.startswith(folder_and_file)]
     marks = [*_lookalikes(view, seen, spot, file.spots).split(), *elsewhere][:_LOOKALIKES]
+    if set(marks) == set(seen.lookalikes.split()):
+        return seen
     return seen.model_copy(update={"lookalikes": " ".join(marks), "neighbours": file.neighbours})
 
 
@@ -117,6 +121,8 @@ def _follow(view: CodeView, seen: Sighting, *, trust_name: bool) -> Verdict:
     if namesake and namesake.overlap >= _RECOGNISABLE and _same_parameters(seen, namesake.spot):
         return Verdict(namesake.spot)
     verdict = _choose(view, seen, view.related(seen))
+    if namesake is None and trust_name and not verdict.spot and (heir := _heir(view, seen)):
+        return Verdict(heir)
     if namesake is None or not (trust_name or namesake.overlap >= _RECOGNISABLE):
         return verdict
     # The name is still there, on other code. It was rewritten, unless the old code lives on and is not called by it.
@@ -139,6 +145,14 @@ def _namesake(view: CodeView, seen: Sighting) -> _Rated | None:
     if not rated or (overloaded and not exact and rated[0].overlap < _RELATED):
         return None
     return rated[0] if len(rated) == 1 or rated[0].score - rated[1].score >= _MARGIN / 2 else None
+
+
+def _heir(view: CodeView, seen: Sighting) -> Spot | None:
+    """A lookalike that has taken over its name and parameters, as a rewrite does once it is finished."""
+    own = Mark.of(seen)
+    spots = [spot for spot in _at(view, seen) if _same_parameters(seen, spot)]
+    shared = any(mark[:-1] == own[:-1] for mark in Mark.read_all(seen.lookalikes))
+    return spots[0] if len(spots) == 1 and not shared else None
 
 
 def _choose(view: CodeView, seen: Sighting, spots: Sequence[Spot]) -> Verdict:

@@ -1,48 +1,28 @@
 """Where each anchor stands in one checkout, kept up step by step as the code changes.
 
-How the checkout last had an anchor's code is a TRAIL record. Having one is what makes lost code `missing` rather than
-`unverified`. Nothing is concluded for good: whatever is lost is looked for again when the index changes.
+Nothing is concluded for good: whatever is lost is looked for again when the index changes.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from moorings_core import schema
 from moorings_core.anchors import binding, following
 from moorings_core.anchors.model import Anchor, Sighting, Spot, Standing, Status
+from moorings_core.anchors.trails import Key, Trail, Trails, version_key
 from moorings_core.anchors.view import CodeView
 from moorings_core.collection import Collection
 from moorings_core.errors import MooringsError
-from moorings_core.records import record_id, record_point, record_value, records_where
 from moorings_core.repos.registry import Checkout
-from moorings_core.store.base import Payload, scan
-from moorings_core.store.filters import AllOf, Eq, HasId, In
 
-TRAIL = "anchor-trail"
-Key = tuple[str, str]
-"""The ids of the memory and of its anchor."""
-
-_CHECKOUT = "state.value.checkout"
 _FEW_FILES = 8
 """Up to this many changed files are searched for lost code directly. Beyond it, asking the index is cheaper."""
-_PAGE = 256
 
 
 @dataclass(slots=True)
 class _Followed:
     anchor: Anchor
-    trail: Payload | None
-    """checkout, memory, anchor; base, the confirmed fingerprint that it last had; seen, if it differs from that."""
     standing: Standing | None = None
-
-
-def forget_memories(collection: Collection, ids: Iterable[str]) -> None:
-    collection.memories.delete(AllOf(records_where(TRAIL), In(schema.RECORD_OF, list(ids))))
-
-
-def forget_checkout(collection: Collection, checkout_id: str) -> None:
-    collection.memories.delete(AllOf(records_where(TRAIL), Eq(_CHECKOUT, checkout_id)))
 
 
 class Tracker:
@@ -55,18 +35,14 @@ class Tracker:
         """Rises whenever a standing may have changed."""
         self.arrived: dict[Key, Anchor] = {}
         """Anchors whose code was seen for the first time. Their memories have yet to be told."""
-        self._collection = collection
-        self._store = collection.memories
+        self.trails = Trails(collection, checkout.id)
         self._followed: dict[Key, _Followed] = {}
         self._by_path: dict[str, set[Key]] = {}
         self._unsure: set[Key] = set()
         self._due: dict[Key, set[str] | None] = {}
         """With the changed files, if the anchor is only to be looked for in those."""
-        self._unsaved: set[Key] = set()
         self._provisional: set[Key] = set()
         self._complete = True
-        trails = map(record_value, scan(self._store, AllOf(records_where(TRAIL), Eq(_CHECKOUT, checkout.id))))
-        self._stored = {(trail["memory"], trail["anchor"]): trail for trail in trails}
 
     @property
     def behind(self) -> bool:
@@ -74,12 +50,9 @@ class Tracker:
 
     def add(self, key: Key, anchor: Anchor, *, held: bool = False) -> None:
         """With `held`, it was bound here, so the checkout has had it even if it is gone again already."""
-        known = self._followed.get(key)
-        if known is None:
-            known = self._followed[key] = _Followed(anchor, self._stored.pop(key, None))
+        known = self._followed.setdefault(key, _Followed(anchor))
         if held:
-            known.trail = self._trail(key, anchor, anchor)
-            self._unsaved.add(key)
+            self.trails.set(key, Trail.of(anchor, anchor))
         if held or known.standing is None or known.anchor != anchor:
             self._due[key] = None
         known.anchor = anchor if anchor.fingerprint else self.arrived.get(key, anchor)
@@ -90,7 +63,7 @@ class Tracker:
             self._unlist(key, known)
             self._due.pop(key, None)
             self.arrived.pop(key, None)
-            self._unsaved.add(key)
+            self.trails.set(key, None)
             self.generation += 1
 
     def update(self, hashes: dict[str, str] | None, *, complete: bool) -> None:
@@ -115,15 +88,12 @@ class Tracker:
         """Given an anchor that is not the followed one, as of an earlier revision, it is worked out and not kept."""
         known = self._followed.get(key)
         if anchor and (known is None or (anchor is not known.anchor and anchor.fingerprint and anchor != known.anchor)):
-            return self._resolve(key, _Followed(anchor, known.trail if known else None))
+            return self._resolve(key, _Followed(anchor))[0]
         if key in self._due:
             self._settle(key)
         standing = self._followed[key].standing
         assert standing is not None
         return standing
-
-    def keys(self) -> list[Key]:
-        return list(self._followed)
 
     def in_file(self, path: str) -> Iterator[tuple[Key, Spot, Status]]:
         for key in self._by_path.get(path, ()):
@@ -134,22 +104,12 @@ class Tracker:
     def due_in(self, path: str) -> list[Key]:
         return [key for key in self._by_path.get(path, ()) if key in self._due] if self._due else []
 
-    def save(self) -> bool:
-        """Write a page of trails. True if there are more."""
-        page = list(islice(self._unsaved, _PAGE))
-        trails = {key: known.trail if (known := self._followed.get(key)) else None for key in page}
-        if kept := [record_point(TRAIL, self._name(key), trail, of=key[0]) for key, trail in trails.items() if trail]:
-            self._store.upsert(kept)
-        if gone := [record_id(TRAIL, self._name(key)) for key, trail in trails.items() if not trail]:
-            self._store.delete(HasId(gone))
-        self._unsaved.difference_update(page)
-        return bool(self._unsaved)
-
     def _settle(self, key: Key) -> None:
         known, only = self._followed[key], self._due[key]
         if only is None or self._may_have_come(known, only):
-            anchor, trail = known.anchor, known.trail
-            standing = self._resolve(key, known)
+            anchor = known.anchor
+            standing, trail = self._resolve(key, known)
+            self.trails.set(key, trail)
             self._unlist(key, known)
             known.standing = standing
             for path in _paths(standing):
@@ -158,8 +118,6 @@ class Tracker:
                 self._unsure.add(key)
             if known.anchor is not anchor:
                 self.arrived[key] = known.anchor
-            if known.trail != trail:
-                self._unsaved.add(key)
             if not self._complete:
                 self._provisional.add(key)
             self.generation += 1
@@ -172,33 +130,31 @@ class Tracker:
             return not paths.isdisjoint(self.view.named_like(known.anchor.path))
         return following.may_hold(self.view, self.view.files(paths), [known.standing.last, *known.anchor.versions])
 
-    def _resolve(self, key: Key, known: _Followed) -> Standing:
-        """It moves the trail on, and binds an anchor whose code has come."""
+    def _resolve(self, key: Key, known: _Followed) -> tuple[Standing, Trail | None]:
+        """With the trail moved on. It also binds an anchor whose code has come."""
+        trail, view = self.trails.get(key), self.view
         if not known.anchor.fingerprint and (waiting := self._bind(known)):
-            return waiting
-        anchor, trail = known.anchor, known.trail or {}
-        based_on = (each for each in anchor.versions if [each.fingerprint, *each.place] == trail.get("base"))
-        base = next(based_on, anchor)
-        last = (Sighting.model_validate(trail["seen"]) if "seen" in trail else base) if trail else None
-        if last and known.standing and known.standing.spot and following.has_left(self.view, last):
-            last = following.with_bystanders(self.view, last)
-            known.trail = self._trail(key, base, last)
-        spot, candidates = following.locate(self.view, anchor, last)
+            return waiting, None
+        anchor, before = known.anchor, known.standing
+        base = next((each for each in anchor.versions if trail and version_key(each) == trail.base), anchor)
+        last = (trail.seen or base) if trail else None
+        if last and before and before.spot and following.has_left(view, last):
+            last = following.with_bystanders(view, last)
+            trail = Trail.of(base, last)
+        spot, candidates = following.locate(view, anchor, last)
         if spot is None and last is None:
-            spot = self._as_elsewhere(key)
+            # A new checkout has missed the small steps by which another followed the code to what it has itself.
+            spot = next(filter(None, (following.unchanged_at(view, seen) for seen in self.trails.elsewhere(key))), None)
         if spot is None:
-            was_lost = known.standing is not None and known.standing.status == "missing"
-            status: Status = "missing" if last and (self._complete or was_lost) else "unverified"
-            return Standing(status, None, base, last or base, candidates)
-        fingerprint = spot.symbol.fingerprint
-        base = max(
-            (base, *anchor.versions), key=lambda each: (each.fingerprint == fingerprint, each.place == spot.place)
-        )
+            sure = self._complete or (before is not None and before.status == "missing")
+            return Standing("missing" if last and sure else "unverified", None, base, last or base, candidates), trail
+        now, place = spot.symbol.fingerprint, spot.place
+        base = max((base, *anchor.versions), key=lambda each: (each.fingerprint == now, each.place == place))
         seen = last or base
-        if self._complete or spot.place == seen.place:
+        if self._complete or place == seen.place:
             seen = self._sighting(spot, [seen, base])
-            known.trail = self._trail(key, base, seen)
-        return Standing("current" if anchor.vouches_for(fingerprint) else "changed", spot, base, seen)
+            trail = Trail.of(base, seen)
+        return Standing("current" if anchor.vouches_for(now) else "changed", spot, base, seen), trail
 
     def _bind(self, known: _Followed) -> Standing | None:
         """The standing of an anchor that has to wait on."""
@@ -221,26 +177,10 @@ class Tracker:
                 return seen if same else following.with_new_neighbours(self.view, seen, spot, file)
         return following.sight(self.view, spot) or known[0]
 
-    def _as_elsewhere(self, key: Key) -> Spot | None:
-        """A new checkout has missed the small steps by which another followed the code to just what it has itself."""
-        for trail in self._collection.records.all(TRAIL, of=key[0]):
-            seen = Sighting.model_validate(trail["seen"]) if trail["anchor"] == key[1] and "seen" in trail else None
-            if seen and (spot := following.unchanged_at(self.view, seen)):
-                return spot
-        return None
-
-    def _trail(self, key: Key, base: Sighting, seen: Sighting) -> Payload:
-        trail = {"checkout": self.checkout.id, "memory": key[0], "anchor": key[1]}
-        own = {} if seen is base else {"seen": seen.model_dump(include={*Sighting.model_fields}, exclude_defaults=True)}
-        return {**trail, "base": [base.fingerprint, *base.place], **own}
-
     def _unlist(self, key: Key, known: _Followed) -> None:
         self._unsure.discard(key)
         for path in _paths(known.standing) if known.standing else ():
             self._by_path[path].discard(key)
-
-    def _name(self, key: Key) -> str:
-        return ":".join((self.checkout.id, *key))
 
 
 def _paths(standing: Standing) -> set[str]:

@@ -33,6 +33,8 @@ class File:
             self.by_name.setdefault(spot.symbol.qualified, []).append(spot)
         names = " ".join(sorted(symbol.qualified for symbol in indexed.symbols))
         self.neighbours = f"{zlib.crc32(names.encode()):08x}"
+        self.sightings: dict[Spot, Sighting] = {}
+        """With their lookalikes, so they last only until any file changes."""
         self._store = store
         self._indexed = indexed
         self._lines: list[str] | None = None
@@ -121,6 +123,8 @@ class CodeView:
         changed = {path for path, _ in now.items() ^ self.hashes.items()} | self._strayed
         self.hashes, self._strayed = now, set()
         self.changed_at |= dict.fromkeys(changed, time.monotonic())
+        for file in self._files.values() if changed else ():
+            file.sightings.clear()
         for path in changed:
             self._files.pop(path, None)
             named = self._paths_by_name.setdefault(_file_name(path), set())

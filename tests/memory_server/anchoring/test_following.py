@@ -26,6 +26,7 @@ def indented(code):
         # Its body was extracted, and it calls that. Then: its name was given to something unrelated.
         ({"a.py": PARSE.replace("parse", "_go") + "def parse(t):\n    return _go(t)\n"}, ("changed", "a.py:parse")),
         ({"a.py": PARSE.replace("parse", "read") + RENDER.replace("render", "parse")}, ("current", "a.py:read")),
+        ({"a.py": SIBLING.replace("parse_hex", "parse")}, ("changed", "a.py:parse")),
         # Neither a lookalike that was there before, nor an unrelated newcomer, is where it went.
         ({"a.py": SIBLING + RENDER}, ("missing", "a.py:parse")),
         ({"a.py": SIBLING.replace("parse_hex", "read")}, ("missing", "a.py:parse")),

@@ -7,7 +7,7 @@ from memory_server.anchoring.watch import Watch
 from memory_server.memories import Memories
 from memory_server.service import memory_service
 from moorings.host.assembly import Host
-from moorings_core.anchors.tracker import TRAIL
+from moorings_core.anchors.trails import TRAIL
 from moorings_core.serving.tools import Toolbox
 from tests.memory_server.anchoring.workspaces import EDITED, PARSE, RENDER, Workspace
 from tests.support import commit, eventually, fresh_settings, git, make_repo, write
