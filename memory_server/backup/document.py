@@ -1,0 +1,80 @@
+"""The JSON of a backup, written from a store a page at a time. docs/backup.md describes it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+
+import orjson
+
+from memory_server.backup.coverage import Coverage
+from memory_server.backup.entries import memory_entry, record_entry, repo_entry, stored_record
+from memory_server.model import BACKUP_RECORDS, POLICY, TOMBSTONE, VERSION
+from memory_server.storage.points import from_point
+from memory_server.storage.repository import pages
+from moorings_core import __version__, clock, schema
+from moorings_core.engine import Engine
+from moorings_core.records import records_where
+from moorings_core.store.base import Payload, scan
+from moorings_core.store.filters import AllOf, HasId, In
+
+FORMAT, FORMAT_VERSION = "moorings-backup", 1
+
+
+class Document:
+    """Writers need not pause: a memory that is edited meanwhile appears once, as it was before or after."""
+
+    def __init__(self, engine: Engine, coverage: Coverage) -> None:
+        self.coverage = coverage
+        self.counts: Counter[str] = Counter()
+        """Entries by section, once the chunks have been read."""
+        self._engine = engine
+        self._store = engine.collection.memories
+        self._repos_met: set[str] = set()
+
+    def chunks(self) -> Iterator[bytes]:
+        header = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "created_at": clock.now(),
+            "moorings_version": __version__,
+            "collection": self._engine.settings.collection_name,
+            "covers": asdict(self.coverage),
+        }
+        yield orjson.dumps(header, option=orjson.OPT_INDENT_2).removesuffix(b"\n}")
+        # Records follow memories, so one that is edited or deleted meanwhile has its history or tombstone in the file.
+        yield from self._section("memories", self._memories())
+        yield from self._section("records", self._records())
+        yield from self._section("repos", self._repos())
+        yield b"\n}\n"
+
+    def _section(self, name: str, entries: Iterable[Payload]) -> Iterator[bytes]:
+        yield f',\n  "{name}": ['.encode()
+        for page in pages(entries):
+            lines = b",".join(b"\n    " + orjson.dumps(entry) for entry in page)
+            yield b"," + lines if self.counts[name] else lines
+            self.counts[name] += len(page)
+            self._engine.activity.give_way()
+        yield b"\n  ]"
+
+    def _memories(self) -> Iterator[Payload]:
+        for memory in map(from_point, scan(self._store, self.coverage.memories())):
+            self._repos_met.add(memory.repo)
+            yield memory_entry(memory)
+
+    def _records(self) -> Iterator[Payload]:
+        coverage = self.coverage
+        points = scan(self._store, AllOf(records_where(None), In(schema.RECORD_TYPE, BACKUP_RECORDS)))
+        for page in pages(map(stored_record, points)):
+            if not coverage.whole:
+                owners = AllOf(HasId({each.of for each in page if each.of}), coverage.memories())
+                covered = {point.id for point in scan(self._store, owners, fields=False)}
+                page = [each for each in page if each.type != VERSION or each.of in covered]
+                page = [each for each in page if each.type not in (TOMBSTONE, POLICY) or coverage.holds(each.value)]
+            yield from map(record_entry, page)
+
+    def _repos(self) -> Iterator[Payload]:
+        self._engine.registry.reload()
+        wanted = {*self._repos_met, *self.coverage.repos}
+        for repo in self._engine.registry.repos():
+            if self.coverage.whole or wanted.intersection(repo.ids):
+                yield repo_entry(repo)

@@ -1,0 +1,87 @@
+"""Backing up and restoring, for the owner's tools and for a command that reaches a Qdrant server itself."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+from memory_server.backup import files
+from memory_server.backup.coverage import Coverage
+from memory_server.backup.document import Document
+from memory_server.backup.entries import MEMORY
+from memory_server.backup.reading import Backup
+from memory_server.backup.restoring import OUTCOMES, Restore
+from memory_server.memories import Memories
+from memory_server.sync.cursor import forget_cursor
+from memory_server.writing.checks import checked_workspace
+from moorings_core import clock, schema
+from moorings_core.engine import Engine
+from moorings_core.errors import MooringsError
+from moorings_core.serving.tools import Reply
+
+Strategy = Literal["merge", "replace", "isolate"]
+
+
+def back_up_into(
+    engine: Engine, folder: Path, coverage: Coverage, keep: int | None, passphrase: str | None, key_file: Path | None
+) -> Reply:
+    """Each choice of filters has a series of its own, so that a partial backup never pushes out a whole one."""
+    name = engine.settings.collection_name
+    if not coverage.whole:
+        name += f"-part-{schema.embed_key(repr(asdict(coverage)))[:6]}"
+    series = files.Series(folder, name)
+    path = series.next(encrypted=bool(passphrase))
+    reply = back_up(engine, path, coverage, passphrase, key_file)
+    if keep and reply["memories"]:  # an emptied store must not push out the backups that could refill it
+        reply["removed"] = list(map(str, series.prune(keep, path)))
+    return reply
+
+
+def back_up(
+    engine: Engine, path: Path, coverage: Coverage, passphrase: str | None = None, key_file: Path | None = None
+) -> Reply:
+    document = Document(engine, coverage)
+    files.save(path, document, passphrase, key_file)
+    signature = str(files.signature_of(path)) if key_file else None
+    return written(engine, document) | {"path": str(path), "signature": signature}
+
+
+def written(engine: Engine, document: Document) -> Reply:
+    count = document.counts["memories"]
+    none = "The store has no memories." if document.coverage.whole else "No memory matches the filters."
+    return {"store": engine.collection.description, "memories": count, "warnings": [] if count else [none]}
+
+
+def restore(
+    memories: Memories,
+    backup: Backup,
+    strategy: Strategy = "merge",
+    *,
+    workspace: str | None = None,
+    dry_run: bool = False,
+    passphrase: str | None = None,
+) -> Reply:
+    """A dry run creates nothing, not even the collection. The passphrase is for the safety backup."""
+    engine, run = memories.engine, Restore(memories, backup, dry_run=dry_run)
+    reply: Reply = {"store": engine.collection.description, "strategy": strategy, "dry_run": dry_run}
+    if strategy == "isolate":
+        reply["workspace"] = checked_workspace(workspace or f"restored-{clock.utc_now():%Y%m%d-%H%M%S}")
+    if strategy == "replace" and engine.settings.moorings_sync_url:
+        raise MooringsError(
+            "This store syncs with other machines, which would undo a replace. Use the strategy merge or isolate."
+        )
+    if dry_run and not engine.collection.exists():
+        run.counts["created"] = backup.counts[MEMORY]
+    else:
+        engine.collection.open()
+        if strategy == "merge":
+            run.merge()
+        elif strategy == "isolate":
+            run.isolate(reply["workspace"])
+        else:
+            if not dry_run:
+                safety = files.Series(files.own_folder(engine.settings), "before-replace")
+                path = safety.next(encrypted=bool(passphrase))
+                reply["safety_backup"] = back_up(engine, path, Coverage(), passphrase)["path"]
+                forget_cursor(engine.collection.records)
+            run.replace()
+    return reply | {"memories": backup.counts[MEMORY]} | {name: run.counts[name] for name in OUTCOMES}

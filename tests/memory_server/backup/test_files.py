@@ -1,0 +1,101 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+from memory_server.backup.files import own_folder
+from memory_server.backup.service import Backups
+from moorings_core.errors import MooringsError, UnavailableError
+from tests.memory_server.backup.machines import Machine
+
+
+def key_pair(path):
+    key = Ed25519PrivateKey.generate()
+    path.touch(0o600)
+    path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
+    path.with_suffix(".pub").write_bytes(key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH))
+    return path, path.with_suffix(".pub")
+
+
+@pytest.mark.parametrize("passphrase", [None, "open sesame"])
+def test_a_failed_backup_leaves_the_earlier_file(passphrase, laptop, tmp_path, monkeypatch):
+    file = tmp_path / "out" / "memories.json"
+    laptop.store("kept")
+    laptop.back_up(file)
+    before = file.read_bytes()
+    assert os.name == "nt" or file.stat().st_mode & 0o777 == 0o600
+
+    def away(*arguments, **more):
+        raise UnavailableError("Qdrant went away.")
+
+    monkeypatch.setattr("memory_server.backup.document.scan", away)
+    with pytest.raises(UnavailableError, match="went away"):
+        laptop.back_up(file, passphrase=passphrase)
+    assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], before)
+
+
+def test_a_folder_keeps_the_newest_of_each_series_and_nothing_else_is_removed(laptop, tmp_path):
+    folder, memory_id = tmp_path / "out", laptop.store("tagged", tags=["a"])
+    folder.mkdir()
+    (folder / "notes.json").write_text("mine")
+    whole = [Path(laptop.back_up(folder, folder=True, keep=2)["path"]) for _ in range(3)]
+    part = Path(laptop.back_up(folder, folder=True, keep=1, tags=["a"])["path"])
+    assert set(folder.iterdir()) == {*whole[1:], part, folder / "notes.json"}
+    laptop.call("memory_delete", ids=[memory_id])
+    assert "removed" not in laptop.back_up(folder, folder=True, keep=1)
+
+
+def test_daily_backups_roll_and_pass_over_an_empty_store(tmp_path):
+    with Machine(tmp_path, moorings_daily_backups=2) as machine:
+        backups, folder = Backups(machine.memories), own_folder(machine.engine.settings)
+        folder.mkdir(parents=True)
+        old = [folder / f"daily-2020010{day}T120000Z.json" for day in (1, 2)]
+        for each in old:
+            each.touch()
+        backups.back_up_daily()
+        assert sorted(folder.iterdir()) == old
+        machine.store("worth keeping")
+        backups.back_up_daily()
+        backups.back_up_daily()
+        kept, today = sorted(folder.iterdir())
+        assert kept == old[1]
+        assert machine.restore(today)["unchanged"] == 1
+
+
+def test_an_encrypted_backup_opens_only_with_its_passphrase(laptop, server, file):
+    laptop.store("the vault is behind the painting")
+    laptop.back_up(file, passphrase="open sesame")
+    assert b"painting" not in file.read_bytes()
+    for passphrase, cause in [(None, "It is encrypted"), ("guess", "passphrase does not open")]:
+        with pytest.raises(MooringsError, match=cause):
+            server.restore(file, passphrase=passphrase)
+    server.restore(file, passphrase="open sesame")
+    assert server.contents() == laptop.contents()
+
+
+def test_a_signature_holds_only_for_its_key_and_its_file(laptop, tmp_path, file):
+    (key, public), (_, stranger) = key_pair(tmp_path / "ours"), key_pair(tmp_path / "theirs")
+    laptop.store("deploy on Monday")
+    with pytest.raises(MooringsError, match="not an OpenSSH Ed25519 private key"):
+        laptop.back_up(file, key_file=public)
+    laptop.back_up(file, key_file=key)
+    assert laptop.restore(file, key_file=public)["unchanged"] == 1
+    with pytest.raises(MooringsError, match="not a signature of a backup by the key"):
+        laptop.restore(file, key_file=stranger)
+    file.write_bytes(file.read_bytes().replace(b"Monday", b"Friday"))
+    with pytest.raises(MooringsError, match="changed since it was signed"):
+        laptop.restore(file, key_file=public)
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="OpenSSH is not installed")
+def test_ssh_keygen_makes_the_very_same_signature(laptop, tmp_path, file):
+    key, _ = key_pair(tmp_path / "key")
+    ours = Path(laptop.back_up(file, key_file=key)["signature"]).read_bytes()
+    command = ["ssh-keygen", "-Y", "sign", "-n", "moorings-backup", "-f", key]
+    assert (
+        subprocess.run(command, input=file.read_bytes(), capture_output=True, check=True).stdout.split() == ours.split()
+    )
