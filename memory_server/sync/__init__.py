@@ -1,0 +1,1 @@
+"""Sharing memories between machines through a log in PostgreSQL."""

@@ -1,0 +1,112 @@
+"""Keeping one store in step with the log.
+
+Nothing is queued on disk. The store itself is the outbox: a sweep compares all of it with the log, at the start and
+now and then, so a crash, a time offline or a write by another process cannot keep a change from being sent.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from memory_server.memories import Memories
+from memory_server.model import TOMBSTONE, VERSION
+from memory_server.storage.repository import Change, pages
+from memory_server.sync.cursor import Cursor, read_cursor, save_cursor
+from moorings_core import clock
+from moorings_core.errors import MooringsError
+
+if TYPE_CHECKING:
+    from memory_server.sync.log import Item, Log
+
+_SWEEP_SECONDS = 3600.0
+_MOST_NOTED = 10_000
+"""Past this many changed memories a sweep is no slower, and needs no list of them."""
+_ROWS = 256
+
+
+def open_log(memories: Memories) -> "Log":
+    try:
+        from memory_server.sync.log import Log
+    except ImportError as error:
+        raise MooringsError(f"Sync needs `pip install 'moorings[sync]'` ({error}).") from error
+    settings = memories.engine.settings
+    url = settings.moorings_sync_url.get_secret_value() if settings.moorings_sync_url else ""
+    return Log(url, settings.collection_name, memories.repository.origin)
+
+
+class Replica:
+    def __init__(self, memories: Memories, log: Callable[[], "Log"]) -> None:
+        listed = memories.engine.settings.moorings_sync_pull_types.lower().split(",")
+        self.types = sorted({each.strip() for each in listed} - {""})
+        self.sent = self.received = 0
+        """Rows logged, and memories changed by others' rows, since this process started."""
+        self.synced_at: str | None = None
+        self._memories = memories
+        self._log = log
+        self._round = threading.Lock()
+        self._noting = threading.Lock()
+        self._noted: set[str] = set()
+        self._sweep_at = 0.0
+        memories.repository.listeners.append(self._note)
+
+    @property
+    def pending(self) -> int:
+        """Memories that this process has changed and not yet sent. It stops counting where a sweep takes over."""
+        return len(self._noted)
+
+    def sync(self, *, sweep: bool = False) -> None:
+        with self._round:
+            self._memories.engine.collection.open()
+            log = self._log()
+            log.prepare()
+            cursor = read_cursor(self._memories.engine.collection.records)
+            if not log.holds(cursor):
+                cursor, self._sweep_at = Cursor(), 0.0
+            try:
+                self._pull(log, cursor)
+            finally:  # a row that we cannot read need not keep ours from the others
+                self._push(log, sweep)
+            self.synced_at = clock.now()
+
+    def _pull(self, log: "Log", cursor: Cursor) -> None:
+        from memory_server.sync.incoming import Receiver
+
+        engine, types = self._memories.engine, ",".join(self.types)
+        receiver = Receiver(self._memories, log, self.types)
+        position = cursor.position if cursor.types == types else 0
+        while rows := log.after(position, _ROWS):
+            engine.activity.give_way()
+            self.received += receiver.take(rows)
+            position = rows[-1].position
+            save_cursor(engine.collection.records, Cursor(position, rows[-1].token, types))
+
+    def _push(self, log: "Log", sweep: bool) -> None:
+        from memory_server.sync.outgoing import every_item, items_of, shared_items
+
+        with self._noting:
+            noted, self._noted = self._noted, set()
+            sweep_at = self._sweep_at
+            if sweep := sweep or time.monotonic() >= sweep_at:
+                self._sweep_at = time.monotonic() + _SWEEP_SECONDS
+        try:
+            self._append(log, shared_items(self._memories))
+            self._append(log, every_item(self._memories) if sweep else items_of(self._memories, sorted(noted)))
+        except BaseException:
+            self._note(Change(written=list(noted)))
+            if sweep:
+                self._sweep_at = 0.0
+            raise
+
+    def _append(self, log: "Log", items: Iterable["Item"]) -> None:
+        for page in pages(items):
+            self._memories.engine.activity.give_way()
+            self.sent += log.append(page)
+
+    def _note(self, change: Change) -> None:
+        owners = [key.partition(":")[0] for kind, key in change.records if kind in (VERSION, TOMBSTONE)]
+        with self._noting:
+            if len(self._noted) < _MOST_NOTED:
+                self._noted.update(change.written, change.deleted, owners)
+            else:
+                self._sweep_at = 0.0

@@ -1,0 +1,82 @@
+"""Sync as part of the memory service: its two jobs, its part of the status, and the tool behind `moorings sync`."""
+
+from functools import cache, partial
+
+from memory_server.extensions import Report
+from memory_server.memories import Memories
+from memory_server.sync.cursor import read_cursor
+from memory_server.sync.replica import Replica, open_log
+from moorings_core.background import Job
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Caller, Scope
+from moorings_core.serving.arguments import Arguments
+from moorings_core.serving.tools import Reply, Service, Tool
+
+_POLL_SECONDS = 30.0
+"""Behind the notifications, which a pooler or a broken connection can lose."""
+_LISTEN_SECONDS = 0.5
+"""Short, so that the job that listens can be stopped."""
+
+
+class Sync:
+    def __init__(self, memories: Memories) -> None:
+        self._memories = memories
+        self._logs = log, self._listener = [cache(partial(open_log, memories)) for _ in range(2)]
+        self.replica = Replica(memories, log)
+        self._syncing = Job("sync", self.replica.sync, _POLL_SECONDS)
+        self._listening = Job("listening for other machines' changes", self._listen, _POLL_SECONDS)
+        self.jobs = [self._syncing, self._listening]
+        memories.repository.listeners.append(lambda change: self._syncing.wake())
+
+    def sync_now(self, arguments: Arguments, caller: Caller) -> Reply:
+        """Compare the whole store with the log, and exchange what differs."""
+        with self._memories.engine.activity.waiting():
+            self.replica.sync(sweep=True)
+        for job in self.jobs:
+            if job.error:
+                job.wake()
+        store = {"store": self._memories.engine.collection.description, "memories": self._memories.repository.count()}
+        return store | self._details()
+
+    def report(self, scope: Scope) -> Report:
+        if error := self._syncing.error:
+            problem = f"Sync is paused, and will catch up by itself. {error}"
+            return Report(self._details() | {"state": "failing"}, [problem], "Run `moorings sync` to try again now.")
+        return Report(self._details() | {"state": "ok" if self.replica.synced_at else "starting"})
+
+    def close(self) -> None:
+        for log in self._logs:
+            if log.cache_info().currsize:
+                log().close()
+
+    def _details(self) -> Reply:
+        replica = self.replica
+        return {
+            "machine": self._memories.repository.origin,
+            "synced_at": replica.synced_at,
+            "position": read_cursor(self._memories.engine.collection.records).position,
+            "pending": replica.pending,
+            "sent": replica.sent,
+            "received": replica.received,
+            "pull_types": replica.types,
+        }
+
+    def _listen(self) -> bool:
+        if self._listener().wait(_LISTEN_SECONDS):
+            self._syncing.wake()
+        return True
+
+
+def sync_service(memories: Memories) -> Service:
+    def sync_now(arguments: Arguments, caller: Caller) -> Reply:
+        """Say that sync is off."""
+        raise MooringsError(
+            "The process that owns the store was started without MOORINGS_SYNC_URL. Set it wherever Moorings is "
+            "started, editors included, then run `moorings stop`."
+        )
+
+    if not memories.engine.settings.moorings_sync_url:
+        return Service([Tool(sync_now, "local", "sets")])
+    sync = Sync(memories)
+    memories.extensions.status_sections["sync"] = sync.report
+    return Service([Tool(sync.sync_now, "local", "sets")], sync.jobs, close=sync.close)
