@@ -10,6 +10,7 @@ memories, and one that the user deleted is known by its tombstone. Its metadata 
     gone       true while it is archived because its section is gone, and not because the user archived it
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -37,6 +38,12 @@ _METADATA: dict[str | None, Payload] = {
     "instructions": {"type": "convention", "priority": 0.4, "decay": "durable"},
     "decisions": {"type": "decision"},
 }
+_BACKGROUND = re.compile(
+    r"(?:context|background|consequences|(?:considered )?(?:options|alternatives)|pros and cons|decision drivers"
+    r"|links|references|more information)\b",
+    re.IGNORECASE,
+)
+"""The headings in a record under which nothing is decided. An option that lost must not pass for a decision."""
 
 
 class Remark(NamedTuple):
@@ -111,6 +118,8 @@ class Scan:
                         "section": section.label or None,
                     }
                     metadata |= _METADATA[kind] | {"created_at": document.decided_on}
+                    if kind == "decisions" and _BACKGROUND.match(section.label):
+                        metadata |= {"type": "context", "decay": "durable"}
                     secret = "a credential" if holds_any and REDACTED in section.text else None
                     yield _Found(path, section, metadata, secret or find_credential(section.text))
 

@@ -21,7 +21,7 @@ _FIELD = re.compile(r"^[-*| \t]*+(\w++)\**+[ \t]*+[:|][ \t*]*+(.+)$", re.MULTILI
 _SAYS_NOTHING = re.compile(
     r"@\S+|[-*_= ]*|This file provides guidance to Claude Code \(claude\.ai/code\) when working with code in this \w+\."
 )
-_RETIRED = re.compile(r"^\W*(supers?[ec]{1,2}eded|deprecated|rejected|obsolete|withdrawn)\b", re.I | re.MULTILINE)
+_RETIRED = re.compile(r"^\W*(super[sc]eded|deprecated|rejected|obsolete|withdrawn)\b", re.I | re.MULTILINE)
 _UNDECIDED = re.compile(r"\W*(proposed|draft)\b", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _HEAD_FIELDS = ("date", "status")

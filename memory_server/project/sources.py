@@ -118,7 +118,7 @@ def _listing(root: Path, sources: Sources) -> set[str]:
             entry.name == ".git" or entry.name in _NOT_OURS or os.path.lexists(entry / ".git")
         ),
     )
-    listed = set()
+    listed: set[str] = set()
     while True:
         try:
             entry = next(entries)

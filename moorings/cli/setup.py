@@ -101,7 +101,7 @@ def uninstall(
     from moorings.editors import clients, files
 
     known, unit = clients.clients(), clients.unit()
-    names = list(dict.fromkeys(editors)) or ([] if hooks or service else list(known))
+    names: list[str] = list(dict.fromkeys(editors)) or ([] if hooks or service else list(known))
     project = None if user else _project(root)
     if not user and project is None and (hooks or any(known[name].project_file for name in names)):
         raise MooringsError("This folder is not a project. Run it in one, or add --user for all your projects.")

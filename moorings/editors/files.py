@@ -38,7 +38,7 @@ class Receipt(NamedTuple):
     original: str
     existed: bool
     folders: list[str]
-    """Those that were made for the file, innermost first."""
+    """Those above it that were made for it or for another of our files, innermost first."""
 
 
 class Original:
@@ -143,9 +143,11 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def _receipt(file: Original, bare: str) -> Receipt:
-    start = len(os.path.commonprefix([bare, file.text]))
-    tail = len(os.path.commonprefix([bare[start:][::-1], file.text[start:][::-1]]))
-    folders = [str(folder) for folder in takewhile(lambda each: not each.exists(), file.target.parents)]
+    start = len(os.path.commonprefix([bare, file.text]))  # noqa: RUF071  (texts, not paths)
+    tail = len(os.path.commonprefix([bare[start:][::-1], file.text[start:][::-1]]))  # noqa: RUF071
+    others = _receipt_path(file).parent.glob("*.json")
+    ours = {folder for other in others for folder in json.loads(other.read_bytes())["folders"]}
+    folders = list(takewhile(lambda each: each in ours or not Path(each).exists(), map(str, file.target.parents)))
     original = file.text[start : len(file.text) - tail]
     return Receipt(_hash(bare), start, len(bare) - tail, original, file.data is not None, folders)
 

@@ -54,7 +54,7 @@ def get(data: Any, keys: Keys) -> Any:
         if not isinstance(data, dict if isinstance(key, str) else list):
             wanted = "an object" if isinstance(key, str) else "a list"
             raise ValueError(f"{'.'.join(map(str, keys[:depth]))} should be {wanted}")
-        data = data.get(key) if isinstance(key, str) else data[key] if key < len(data) else None
+        data = data.get(key) if isinstance(data, dict) else data[int(key)] if int(key) < len(data) else None
     return data
 
 

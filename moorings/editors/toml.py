@@ -13,6 +13,8 @@ import tomlkit
 
 from moorings.editors.jsonc import get, line_end
 
+_BARE_LINE_END = re.compile(r"(?<!\r)\n")
+"""tomlkit ends a new line with this, whatever the file uses."""
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -39,7 +41,8 @@ def put(text: str, keys: Sequence[str], value: object) -> str:
         value = inline
     document = tomlkit.parse(text)
     get(document, keys[:-1])[keys[-1]] = value
-    return tomlkit.dumps(document)
+    written = tomlkit.dumps(document)
+    return _BARE_LINE_END.sub("\r\n", written) if "\r\n" in text and not _BARE_LINE_END.search(text) else written
 
 
 def remove(text: str, keys: Sequence[str]) -> str:
