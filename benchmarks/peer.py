@@ -1,0 +1,24 @@
+"""Runs semble for the benchmarks: a request in, a reply out, as lines of JSON. It needs only semble installed."""
+
+import json
+import sys
+import time
+
+from semble import SembleIndex
+from semble.utils import format_results
+
+
+def main() -> None:
+    for line in sys.stdin:
+        request, started = json.loads(line), time.perf_counter()
+        if "index" in request:
+            index = SembleIndex.from_path(request["index"])
+            reply = {"seconds": time.perf_counter() - started}
+        else:
+            results = index.search(request["query"], top_k=10)
+            reply = {"seconds": time.perf_counter() - started, **format_results(request["query"], results)}
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()
