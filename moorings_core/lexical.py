@@ -18,7 +18,7 @@ _IDENTIFIER = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e
 _ASCII_IDENTIFIER = re.compile(r"\w+", re.ASCII)
 _PART = re.compile(r"U+(?=Ul)|U?l+|U+|d+|c+")
 """Matches an identifier's shape, in which U is an upper-case letter, l any other, d a digit, c an unspaced one."""
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]").search
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST = 80
 """Anything longer is data, such as base64, and nobody types it."""
@@ -39,7 +39,7 @@ class _Shapes(dict[int, str]):
         char = chr(code)
         if char == "_":
             shape = "_"
-        elif _IS_UNSPACED(char):
+        elif _HAS_UNSPACED(char):
             shape = "c"
         else:
             shape = "d" if char.isdigit() else "U" if char.isupper() else "l"
@@ -81,7 +81,7 @@ def identifier_terms(identifier: str) -> tuple[str, ...]:
         return ()
     parts = words(identifier)
     found = [stem(part) for part in parts if part not in STOPWORDS]
-    if len(parts) > 1 and len(identifier) <= _LONGEST:
+    if len(parts) > 1 and not _HAS_UNSPACED(identifier):
         found.append(stem("".join(parts)))
     return tuple(found)
 

@@ -6,7 +6,20 @@ from cyclopts import App
 
 from moorings_core import __version__
 
-COMMAND_MODULES = ["code", "memory", "processes", "repos"]
+COMMAND_MODULES = [
+    "code",
+    "graph",
+    "memory",
+    "review",
+    "project",
+    "capture",
+    "backup",
+    "sync",
+    "repos",
+    "processes",
+    "setup",
+    "ui",
+]
 
 
 def build() -> App:

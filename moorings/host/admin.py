@@ -31,7 +31,7 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
         return index
 
     def one_repo(text: str, caller: Caller) -> Repo:
-        repo = resolve(registry, Caller(local=caller.local), text).repo
+        repo = resolve(registry, caller, text).repo
         if repo is None:
             raise MooringsError("Name one repo. `moorings repo list` shows them.")
         return repo

@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from indexer.graph.service import graph_service
 from indexer.index import CodeIndex
 from indexer.memory_source import DirectSource, MemorySource, NoSource
 from indexer.search.context import ContextSearch
 from indexer.service import indexer_service
+from memory_server.backup.service import backup_service
+from memory_server.capture.service import capture_service
 from memory_server.memories import Memories
+from memory_server.project.service import project_service
 from memory_server.service import memory_service
+from memory_server.sync.service import sync_service
 from moorings.host.admin import admin_service
+from moorings.host.anchors import anchored_memories
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, is_project
@@ -36,11 +42,13 @@ class Host:
         self.services: dict[str, list[Service]] = {}
         """By the name of the port that they are offered on."""
         if only != "indexer":
-            self.memories = Memories(self.engine)
-            self.services["memory"] = [memory_service(self.memories)]
+            self.memories, anchors = anchored_memories(self.engine, self.index)
+            features = (memory_service, project_service, capture_service, backup_service, sync_service)
+            self.services["memory"] = [*(feature(self.memories) for feature in features), anchors]
         if self.index:
-            self.search = ContextSearch(self.index, self._memory_source())
-            self.services["indexer"] = [indexer_service(self.index, self.search)]
+            source = self._memory_source()
+            self.search = ContextSearch(self.index, source)
+            self.services["indexer"] = [indexer_service(self.index, self.search), graph_service(self.index, source)]
         self._all = [*self.services.get("indexer", []), *self.services.get("memory", [])]
         self._all.append(admin_service(self.engine, self.index))
         self.toolboxes = {name: Toolbox(services, self._request) for name, services in self.services.items()}

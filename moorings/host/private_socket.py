@@ -142,6 +142,6 @@ def _caller(greeting: dict[str, Any]) -> Caller:
         root=Path(greeting["root"]) if greeting["root"] else None,
         repo=settings.moorings_repo if settings else None,
         tier=settings.moorings_tool_tier if settings else defaults.TOOL_TIER,
-        local=True,
+        local=greeting["mode"] == "calls",
         choices={name: getattr(settings, name) for name in SHARED_SETTINGS if name in chosen},
     )

@@ -6,6 +6,7 @@ import logging
 import signal
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from sse_starlette.sse import AppStatus
 
 from moorings.host.assembly import Host, Only
 from moorings.host.logs import start_logging
+from moorings.host.metrics import metrics_routes
 from moorings.host.private_socket import PrivateSocket
+from moorings.host.systemd import notify_systemd
 from moorings.owner.address import Address
 from moorings.owner.client import stop_owner
 from moorings_core.background import Job
@@ -30,6 +33,8 @@ log = logging.getLogger(__name__)
 _TAKEOVER_ATTEMPTS = 120
 _GRACE_SECONDS = 5
 """For requests under way at a SIGTERM."""
+_STALLED_SECONDS = 10
+"""An event loop that has not turned for this long answers nobody."""
 _NEVER = 10**6
 
 
@@ -124,18 +129,21 @@ def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
 
 
 async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
-    servers, tasks = [], []
+    servers, tasks, metrics = [], [], metrics_routes(host)
     for name, listener in listeners.items():
         routes = [route for service in host.services[name] for route in service.routes()]
-        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, routes)
+        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *metrics])
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
         )
         servers.append(_Server(config))
         tasks.append(asyncio.create_task(servers[-1].serve([listener])))
         log.info("The %s service is at http://%s:%d (/mcp and /sse)", name, *listener.getsockname()[:2])
+    beat = time.monotonic()
+    notify_systemd(stopping, lambda: time.monotonic() - beat < _STALLED_SECONDS)
     while not stopping.is_set() and not any(task.done() for task in tasks):
         await asyncio.sleep(0.1)
+        beat = time.monotonic()
     AppStatus.should_exit = True  # ends the SSE streams, which would otherwise use up the grace period
     for server in servers:
         server.should_exit = True

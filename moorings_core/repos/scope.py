@@ -22,7 +22,7 @@ class Caller:
     """The URL's `?repo=`, or a local client's MOORINGS_REPO."""
     tier: str = "essential"
     local: bool = False
-    """It came through the owner's private socket, so it is the user, and may name paths."""
+    """It is the user's own command and not an agent, so it may use the tools that take paths."""
     choices: dict[str, object] = field(default_factory=dict)
     """Its own values of the settings that belong to the collection."""
 
@@ -114,7 +114,7 @@ def _named(registry: Registry, caller: Caller, text: str, *, create: bool) -> Sc
     registry.reload()  # another process may have added it a moment ago
     if scope := _find(registry, text):
         return scope
-    if caller.local and Path(text).is_absolute() and os.path.isdir(text):  # noqa: PTH112  (no error on a long name)
+    if caller.root and Path(text).is_absolute() and os.path.isdir(text):  # noqa: PTH112  (no error on a long name)
         return _of_folder(registry, Path(text).resolve())
     if create and not Path(text).is_absolute():
         return Scope(registry.provisional(text))

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
 Tier = Literal["essential", "standard", "all", "internal", "local"]
-"""`internal` tools are for our own processes and are never listed. `local` ones also need the private socket."""
+"""`internal` tools are for our own processes and are never listed. `local` ones are only for the user's commands."""
 Effect = Literal["reads", "adds", "sets", "destroys"]
 """Gives the hints: `sets` is a write that can be repeated, `destroys` one that may remove something."""
 
