@@ -12,6 +12,7 @@ from memory_server.sync.log import FORMAT, Log, Row
 from moorings_core import schema
 from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Repo
+from moorings_core.store.filters import In
 
 
 class Receiver:
@@ -31,8 +32,7 @@ class Receiver:
         held = {memory.id: memory for memory in self._repository.get(ids)}
         copies, records, repos = self._read(self._wanted(rows, held) if self._types else rows)
         if self._types:
-            needed = {copy.repo for copy in copies} - {schema.EVERY_REPO}
-            repos += self._read(self._log.about([each for each in needed if not self._registry.repo(each)]))[2]
+            repos = self._needed_repos(rows, copies)
         for repo in repos:
             self._registry.save(repo)
         with self._repository.batch():
@@ -48,9 +48,7 @@ class Receiver:
         """A memory that is here already is followed whatever its type becomes, or this machine would keep it stale."""
         followed, wanted = set(held), []
         for row in rows:
-            if row.kind == REPO:
-                wants = self._registry.repo(row.subject or "") is not None
-            elif row.subject is None:
+            if row.kind == REPO or row.subject is None:
                 wants = row.kind == ACTIVE_HOURS
             else:
                 wants = row.memory_type in self._types or (row.kind != VERSION and row.subject in followed)
@@ -60,9 +58,20 @@ class Receiver:
                 wanted.append(row)
         return wanted
 
+    def _needed_repos(self, rows: Sequence[Row], copies: Sequence[Memory]) -> list[Repo]:
+        """Those that this machine knows or has memories of, under any of their ids. No other repo's name is kept."""
+        unknown = {copy.repo for copy in copies if not self._registry.repo(copy.repo)} - {schema.EVERY_REPO}
+
+        def needed(repo: Repo) -> bool:
+            named = any(each in unknown or self._registry.repo(each) for each in repo.ids)
+            return named or self._repository.count(In(schema.REPO, repo.ids)) > 0
+
+        offered = self._log.repos() if unknown else [row for row in rows if row.kind == REPO]
+        return list(filter(needed, self._read(offered)[2]))
+
     def _read(self, rows: Sequence[Row]) -> tuple[list[Memory], list[StoredRecord], list[Repo]]:
         copies, records, repos = [], [], []
-        bodies = self._log.bodies(rows)
+        bodies = self._log.bodies(rows) if rows else {}
         for row in (each for each in rows if each.position in bodies):
             try:
                 entry = orjson.loads(bodies[row.position])
@@ -73,5 +82,6 @@ class Receiver:
                 else:
                     records.append(read_record(entry))
             except (MooringsError, orjson.JSONDecodeError) as error:
-                raise MooringsError(f"Row {row.position} of the log cannot be read. {error}") from None
+                remedy = f"UPDATE moorings_changes SET body = NULL WHERE position = {row.position}"
+                raise MooringsError(f"A row of the log cannot be read ({error}). `{remedy}` passes over it.") from None
         return copies, records, repos

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from memory_server.backup.entries import REPO
 from memory_server.model import TOMBSTONE
 from memory_server.sync.cursor import Cursor
 from moorings_core.errors import MooringsError, UnavailableError
@@ -42,8 +44,10 @@ CREATE TABLE IF NOT EXISTS moorings_changes (
     PRIMARY KEY (collection, position),
     UNIQUE (collection, digest)
 );
-CREATE INDEX IF NOT EXISTS moorings_changes_subject ON moorings_changes (collection, subject)
+CREATE INDEX IF NOT EXISTS moorings_changes_subject ON moorings_changes (collection, subject);
+CREATE INDEX IF NOT EXISTS moorings_changes_repos ON moorings_changes (collection) WHERE kind = 'repo'
 """
+_ROWS = "SELECT position, token::text, format, kind, subject, memory_type FROM moorings_changes WHERE collection = %s"
 _APPEND = """
 INSERT INTO moorings_changes (collection, machine, format, kind, subject, memory_type, digest, body)
 SELECT %s, %s, %s, * FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[], %s::text[])
@@ -90,10 +94,7 @@ class Log:
     """One collection's rows, over one connection that is made when needed. For one thread at a time."""
 
     def __init__(self, url: str, collection: str, machine: str) -> None:
-        try:
-            self._parameters = _CONNECTION | conninfo_to_dict(url) | {"client_encoding": "UTF8"}
-        except psycopg.Error:  # its message may quote the password
-            raise MooringsError("MOORINGS_SYNC_URL is not of the form postgresql://user:password@host/name.") from None
+        self._parameters = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
         self._collection = collection
         self._machine = machine
         self._connection: psycopg.Connection | None = None
@@ -109,6 +110,10 @@ class Log:
         if self._query("SELECT to_regclass('moorings_changes')") == [(None,)]:
             with self.writing() as connection:
                 connection.execute(_TABLE)
+
+    def now(self) -> datetime:
+        moment: datetime = self._query("SELECT now()")[0][0]
+        return moment
 
     @contextmanager
     def writing(self) -> Iterator[psycopg.Connection]:
@@ -140,14 +145,11 @@ class Log:
         return not cursor.position or self._query(query, self._collection, cursor.position) == [(cursor.token,)]
 
     def after(self, position: int, limit: int) -> list[Row]:
-        query = """SELECT position, token::text, format, kind, subject, memory_type FROM moorings_changes
-                   WHERE collection = %s AND position > %s ORDER BY position LIMIT %s"""
+        query = f"{_ROWS} AND position > %s ORDER BY position LIMIT %s"
         return [Row(*row) for row in self._query(query, self._collection, position, limit)]
 
-    def about(self, subjects: Sequence[str]) -> list[Row]:
-        query = """SELECT position, token::text, format, kind, subject, memory_type FROM moorings_changes
-                   WHERE collection = %s AND subject = ANY(%s) ORDER BY position"""
-        return [Row(*row) for row in self._query(query, self._collection, list(subjects))]
+    def repos(self) -> list[Row]:
+        return [Row(*row) for row in self._query(f"{_ROWS} AND kind = %s ORDER BY position", self._collection, REPO)]
 
     def bodies(self, rows: Sequence[Row]) -> dict[int, str]:
         """By position, but for those that were erased."""
@@ -179,6 +181,8 @@ class Log:
             if self._connection is None:
                 # Statements are not prepared: a pooler may hand each to another session.
                 self._connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._parameters)
+                # Whatever the server's default, a writer must see what was committed while it waited for its turn.
+                self._connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
             yield self._connection
         except psycopg.Error as error:
             self.close()
@@ -186,3 +190,15 @@ class Log:
             if isinstance(error, psycopg.OperationalError):
                 raise UnavailableError(f"PostgreSQL at MOORINGS_SYNC_URL cannot be used: {said}.") from error
             raise MooringsError(f"PostgreSQL at MOORINGS_SYNC_URL refused a request: {said}.") from error
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    """A raw `@` or `/` in a password moves part of it into the host or the port, which libpq's errors quote."""
+    with suppress(psycopg.Error):
+        parts = conninfo_to_dict(url)
+        if "@" not in f"{parts.get('host', '')}{parts.get('dbname', '')}":
+            return parts
+    raise MooringsError(
+        "MOORINGS_SYNC_URL is not of the form postgresql://user:password@host/name. "
+        "In a password, write @ as %40, / as %2F and % as %25."
+    )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from memory_server.memories import Memories
 from memory_server.model import TOMBSTONE, VERSION
 from memory_server.storage.repository import Change, pages
-from memory_server.sync.cursor import Cursor, read_cursor, save_cursor
+from memory_server.sync.cursor import Cursor, forget_cursor, read_cursor, save_cursor
 from moorings_core import clock
 from moorings_core.errors import MooringsError
 
@@ -42,6 +42,8 @@ class Replica:
         self.sent = self.received = 0
         """Rows logged, and memories changed by others' rows, since this process started."""
         self.synced_at: str | None = None
+        self.clock_ahead = 0.0
+        """Seconds by which this machine's clock is ahead of the server's. It decides nothing."""
         self._memories = memories
         self._log = log
         self._round = threading.Lock()
@@ -60,9 +62,11 @@ class Replica:
             self._memories.engine.collection.open()
             log = self._log()
             log.prepare()
+            self.clock_ahead = (clock.utc_now() - log.now()).total_seconds()
             cursor = read_cursor(self._memories.engine.collection.records)
             if not log.holds(cursor):
                 cursor, self._sweep_at = Cursor(), 0.0
+                forget_cursor(self._memories.engine.collection.records)
             try:
                 self._pull(log, cursor)
             finally:  # a row that we cannot read need not keep ours from the others

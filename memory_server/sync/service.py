@@ -1,9 +1,10 @@
-"""Sync as part of the memory service: its two jobs, its part of the status, and the tool behind `moorings sync`."""
+"""Sync as part of the memory service: its two jobs, its part of the status, and its tools."""
 
 from functools import cache, partial
 
 from memory_server.extensions import Report
 from memory_server.memories import Memories
+from memory_server.sync import OWNER_WITHOUT_SYNC
 from memory_server.sync.cursor import read_cursor
 from memory_server.sync.replica import Replica, open_log
 from moorings_core.background import Job
@@ -16,6 +17,7 @@ _POLL_SECONDS = 30.0
 """Behind the notifications, which a pooler or a broken connection can lose."""
 _LISTEN_SECONDS = 0.5
 """Short, so that the job that listens can be stopped."""
+_WRONG_CLOCK_SECONDS = 300
 
 
 class Sync:
@@ -36,18 +38,32 @@ class Sync:
             if job.error:
                 job.wake()
         store = {"store": self._memories.engine.collection.description, "memories": self._memories.repository.count()}
-        return store | self._details()
+        return store | self._details() | {"warnings": self._clock_warnings()}
+
+    def sync_status(self, arguments: Arguments, caller: Caller) -> Reply:
+        """Whether sync is starting, ok or failing, and what it has exchanged. It never waits for PostgreSQL."""
+        report = self.report(Scope())
+        return report.details | {"warnings": list(report.problems)}
 
     def report(self, scope: Scope) -> Report:
         if error := self._syncing.error:
             problem = f"Sync is paused, and will catch up by itself. {error}"
             return Report(self._details() | {"state": "failing"}, [problem], "Run `moorings sync` to try again now.")
-        return Report(self._details() | {"state": "ok" if self.replica.synced_at else "starting"})
+        state = "ok" if self.replica.synced_at else "starting"
+        return Report(self._details() | {"state": state}, self._clock_warnings())
 
     def close(self) -> None:
         for log in self._logs:
             if log.cache_info().currsize:
                 log().close()
+
+    def _clock_warnings(self) -> list[str]:
+        if abs(ahead := self.replica.clock_ahead) < _WRONG_CLOCK_SECONDS:
+            return []
+        return [
+            f"This machine's clock is {abs(ahead) / 60:,.0f} minutes {'ahead of' if ahead > 0 else 'behind'} "
+            "PostgreSQL's. Sync does not depend on it, but dates, expiry and retention do. Set the clock."
+        ]
 
     def _details(self) -> Reply:
         replica = self.replica
@@ -70,13 +86,15 @@ class Sync:
 def sync_service(memories: Memories) -> Service:
     def sync_now(arguments: Arguments, caller: Caller) -> Reply:
         """Say that sync is off."""
-        raise MooringsError(
-            "The process that owns the store was started without MOORINGS_SYNC_URL. Set it wherever Moorings is "
-            "started, editors included, then run `moorings stop`."
-        )
+        raise MooringsError(OWNER_WITHOUT_SYNC)
+
+    def sync_status(arguments: Arguments, caller: Caller) -> Reply:
+        """Say that sync is off."""
+        return {"state": "off"}
 
     if not memories.engine.settings.moorings_sync_url:
-        return Service([Tool(sync_now, "local", "sets")])
+        return Service([Tool(sync_now, "local", "sets"), Tool(sync_status, "internal", "reads")])
     sync = Sync(memories)
     memories.extensions.status_sections["sync"] = sync.report
-    return Service([Tool(sync.sync_now, "local", "sets")], sync.jobs, close=sync.close)
+    tools = [Tool(sync.sync_now, "local", "sets"), Tool(sync.sync_status, "internal", "reads")]
+    return Service(tools, sync.jobs, close=sync.close)

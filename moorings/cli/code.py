@@ -20,6 +20,7 @@ from moorings.cli.common import (
     print_warnings,
 )
 from moorings.cli.progress import wait_for_index
+from moorings.cli.sync import print_sync, sync_status
 from moorings.owner.address import setting
 
 _SHOWN_SKIPPED = 10
@@ -107,7 +108,8 @@ def status(*, root: Root = None, json: Json = False) -> None:
     """Show what is indexed, what was skipped, and why. Outside a project, show every repo."""
     with connect(root, index=root is not None) as owner:
         reply = wait_for_index(owner, vectors=False) if root else owner.call("index_status")
-        _print_status(reply if "checkouts" in reply else owner.call("index_status", repo="*"), json)
+        reply = reply if "checkouts" in reply else owner.call("index_status", repo="*")
+        _print_status(reply | sync_status(owner), json)
 
 
 def print_code(hit: Reply) -> None:
@@ -160,4 +162,5 @@ def _print_status(reply: Reply, json: bool) -> None:
             out.print(plain(f"  and {more:,} more skipped", "dim"))
     micro = f", up to {reply['micro_chunks']} micro-chunks a file" if reply["micro_chunks"] else ""
     out.print(plain(f"{reply['store']}\nmodel {reply['model']}{micro}", "dim"))
+    print_sync(reply)
     print_warnings(reply)
