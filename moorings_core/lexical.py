@@ -15,9 +15,11 @@ from moorings_core.store.base import Sparse
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, Lao, kana, Han and Hangul: spaces do not mark their words, so they are indexed as pairs of characters."""
 _IDENTIFIER = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e]+")  # \w lacks combining marks
-_ASCII_IDENTIFIER = re.compile(r"\w+", re.ASCII)
+_ASCII_GAPS = {code: chr(code) if _IDENTIFIER.match(chr(code)) else " " for code in range(128)}
 _PART = re.compile(r"U+(?=Ul)|U?l+|U+|d+|c+")
 """Matches an identifier's shape, in which U is an upper-case letter, l any other, d a digit, c an unspaced one."""
+_ASCII_PART = re.compile(r"[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+"""The same without the detour, for nearly every identifier."""
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]").search
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST = 80
@@ -51,14 +53,15 @@ _SHAPES = _Shapes()
 
 
 def identifiers(text: str) -> list[str]:
-    return (_ASCII_IDENTIFIER if text.isascii() else _IDENTIFIER).findall(text)
+    return text.translate(_ASCII_GAPS).split() if text.isascii() else _IDENTIFIER.findall(text)
 
 
 @lru_cache(maxsize=1 << 14)
 def words(identifier: str) -> tuple[str, ...]:
     """`parseHTTPHeader_v2` gives parse, http, header, v and 2."""
-    if not identifier.isascii():
-        identifier = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", identifier)))
+    if identifier.isascii():
+        return tuple(map(str.lower, _ASCII_PART.findall(identifier)))
+    identifier = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", identifier)))
     found: list[str] = []
     for match in _PART.finditer(identifier.translate(_SHAPES)):
         part = identifier[match.start() : match.end()].casefold()
@@ -69,6 +72,7 @@ def words(identifier: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     stemmed: str = _stemmer.stemWord(word)
     return stemmed
@@ -99,11 +103,13 @@ def _identifier_ids(identifier: str) -> tuple[int, ...]:
     return tuple(map(term_id, identifier_terms(identifier)))
 
 
+def term_ids(text: str) -> list[int]:
+    return list(chain.from_iterable(map(_identifier_ids, identifiers(text))))
+
+
 def count_terms(text: str, field: str = "") -> Counter[int]:
     """Occurrences by term id. A field name keeps these terms apart from others in the same vector."""
-    if field:
-        return Counter(term_id(field + term) for term in terms(text))
-    return Counter(chain.from_iterable(map(_identifier_ids, identifiers(text))))
+    return Counter([term_id(field + term) for term in terms(text)] if field else term_ids(text))
 
 
 def bm25(counts: Mapping[int, int], average_length: float) -> Sparse:

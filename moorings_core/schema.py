@@ -13,8 +13,8 @@ REPO = "metadata.repo"
 CHECKOUT = "metadata.checkout"
 PATH = "metadata.path"
 LANGUAGE = "metadata.language"
-FOLDERS = "state.folders"
-"""A file's path and every folder above it, so that `under` is one keyword match."""
+FOLDER = "state.folder"
+"""The folder that a file lies directly in."""
 FILE = "state.file"
 """The id of the file point that a chunk belongs to."""
 EMBED_KEY = "state.embed_key"
@@ -51,7 +51,7 @@ FINGERPRINT_FIELD = "f:"
 
 CODE_LAYOUT = Layout(
     [FILE_TERMS, CHUNK_TERMS, MICRO_TERMS],
-    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDERS, FILE, EMBED_KEY], "keyword"),
+    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, EMBED_KEY], "keyword"),
 )
 
 

@@ -88,7 +88,8 @@ class Discovery:
         def exclude(entry: Path) -> bool:
             if entry.name == ".git" or (not in_git and entry.name in _NEVER_SOURCE) or str(entry) == self._excluded:
                 return True
-            if in_git and os.path.lexists(f"{entry}/.git") and not self._is_submodule(entry):
+            nested = in_git and os.path.lexists(f"{entry}/.git") and not entry.is_symlink()
+            if nested and not self._is_submodule(entry):
                 listing.skipped[self._relative(entry)] = "another repository or worktree"
                 return True
             return False

@@ -92,9 +92,8 @@ def _without_following(path: str, flags: int) -> int:
 def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
     path, parsed = task.path, parse(task.path, text)
     file = schema.file_id(target.checkout, path)
-    parts = path.split("/")
     metadata = {"repo": target.repo, "checkout": target.checkout, "path": path, "language": parsed.language}
-    state = {"file": file, "folders": ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]}
+    state = {"file": file, "folder": path.rpartition("/")[0]}
     points: list[Point] = []
 
     def add(chunk: Chunk, vector: str, terms: Sparse, more: Payload) -> None:
@@ -103,11 +102,14 @@ def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
         points.append(Point(schema.chunk_id(file, len(points) + 1), payload, {vector: terms}))
 
     symbols, at = parsed.outline.symbols, 0
+    file_terms: Counter[int] = Counter()
     for chunk in parsed.chunks:
         first = at
         while at < len(symbols) and symbols[at].start_line <= chunk.end_line:
             at += 1
-        counts = lexical.count_terms(chunk.text + f" {chunk.symbol}" * _SYMBOL_EMPHASIS)
+        terms = lexical.term_ids(chunk.text)
+        file_terms.update(terms)
+        counts = Counter(terms + lexical.term_ids(chunk.symbol) * _SYMBOL_EMPHASIS)
         gist = _gist(symbols[first:at])
         embedding = {"gist": gist, "embed_key": schema.embed_key(gist)} if gist else {}
         add(chunk, schema.CHUNK_TERMS, lexical.bm25(counts, _CHUNK_LENGTH), embedding)
@@ -131,15 +133,15 @@ def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
         "starts": orjson.dumps([chunk.start_line for chunk in parsed.chunks]).decode(),
     }
     payload = {"information": gist, "metadata": metadata | {"kind": "file"}, "state": state | facts}
-    return [*points, Point(file, payload, {schema.FILE_TERMS: _file_vector(path, text, parsed)})]
+    return [*points, Point(file, payload, {schema.FILE_TERMS: _file_vector(path, file_terms, parsed)})]
 
 
-def _file_vector(path: str, text: str, parsed: Parsed) -> Sparse:
+def _file_vector(path: str, terms: Counter[int], parsed: Parsed) -> Sparse:
     outline = parsed.outline
     names = " ".join(symbol.name for symbol in outline.symbols)
     weights: dict[int, float] = {}
     for counts, length in (
-        (lexical.count_terms(text), _FILE_LENGTH),
+        (terms, _FILE_LENGTH),
         (lexical.count_terms(names, schema.NAME_FIELD), _NAMES_LENGTH),
         (lexical.count_terms(_without_ending(path), schema.PATH_FIELD), _PATH_LENGTH),
     ):

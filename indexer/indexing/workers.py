@@ -1,5 +1,6 @@
 """Parsing on every core, with a bounded amount of work in flight."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -17,6 +18,8 @@ _WORTH_WORKERS_BYTES = 1024 * 1024
 _MOST_WORKERS = 6
 """More would only wait for the one thread that writes."""
 _NICENESS = 5
+_OBJECTS_PER_COLLECTION = 200_000
+"""Parsing makes very many objects and hardly any cycles."""
 
 
 def read_all(target: Target, tasks: list[Task]) -> Generator[list[Outcome]]:
@@ -57,6 +60,7 @@ def _batches(tasks: list[Task]) -> Iterator[list[Task]]:
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     threading.Thread(target=_end_with_parent, daemon=True).start()

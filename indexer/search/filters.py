@@ -8,6 +8,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from indexer.catalog import Catalog, Entry
+from indexer.indexing.discovery import parent_of
 from indexer.parsing import canonical_language
 from moorings_core import schema
 from moorings_core.errors import MooringsError
@@ -47,7 +48,7 @@ def coverage(
             raise MooringsError(f"'language': {language!r} is not known. The index has: {', '.join(present)}.")
         conditions.append(Eq(schema.LANGUAGE, known))
     if folder := relative_path(under or "", checkouts):
-        conditions.append(Eq(schema.FOLDERS, folder))
+        conditions.append(_under(folder, catalogs))
     if path_glob:
         conditions.append(In(schema.FILE, _matching(path_glob, catalogs)))
     if not_glob:
@@ -62,6 +63,13 @@ def relative_path(given: str, checkouts: Sequence[Checkout]) -> str:
         if path.is_relative_to(checkout.root):
             path = path.relative_to(checkout.root)
     return "" if path == Path() else path.as_posix().strip("/")
+
+
+def _under(path: str, catalogs: list[Catalog]) -> Filter:
+    if files := [catalog.by_path[path].id for catalog in catalogs if path in catalog.by_path]:
+        return In(schema.FILE, files)
+    paths = (entry.path for catalog in catalogs for entry in catalog.entries())
+    return In(schema.FOLDER, {parent_of(each) for each in paths if each.startswith(f"{path}/")})
 
 
 def _matching(globs: Sequence[str], catalogs: list[Catalog]) -> list[str]:

@@ -36,8 +36,8 @@ def test_saves_renames_and_new_folders_arrive_by_events(project):
     write(project.root, {"moved/deep/giraffe.py": "okapi = 1\n"})
     eventually(lambda: "okapi" in project.text())
     shutil.rmtree(project.root / "moved")
-    write(project.root, {"moved/again.py": "", ".gitignore": "tests/\n"})
-    expected = {*SHOP, ".gitignore", "build/x.py", "moved/again.py"} - {"tests/test_auth.py"}
+    write(project.root, {"moved/again.py": "", "moved/a.log": "", ".gitignore": "*.log\n"})
+    expected = {*SHOP, ".gitignore", "build/x.py", "moved/again.py"}
     eventually(lambda: project.files() == expected)
     assert project.points() == project.fresh_points()
 
