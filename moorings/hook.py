@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from moorings.owner.address import Address, project_root
 from moorings.owner.client import Connection, attach, running_owner
+from moorings_core.excerpts import ends
 
 Json = dict[str, Any]
 
@@ -84,7 +85,7 @@ class Hook:
         for latest in owner.call("memory_list", type="checkpoint", limit=1)["results"]:
             text = (owner.call("memory_get", id=latest["id"]) if latest.get("clipped") else latest)["information"]
             if len(text) > _HANDOFF_CHARACTERS:  # the next steps are at its end
-                text = _ends(text, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest['id']} has the rest) …\n")
+                text = ends(text, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest['id']} has the rest) …\n")
             handoff = f"## The last hand-off, of {latest['metadata']['updated_at'][:10]}\n\n{text}"
             yield Answer(f"{context}\n\n{handoff}".strip(), [*ids, latest["id"]])
         for old in self._shown.parent.glob("*.txt"):
@@ -95,7 +96,7 @@ class Hook:
         prompt = str(self._event.get("prompt") or "").strip()
         if len(prompt) < _SHORTEST_PROMPT:
             return
-        query = _ends(prompt, _QUERY_CHARACTERS, " ").encode(errors="replace").decode()
+        query = ends(prompt, _QUERY_CHARACTERS, " ").encode(errors="replace").decode()
         found = owner.call("memory_find", query=[query], limit=_ASKED, min_score=_MIN_SCORE)["results"]
         shown = self._shown.read_text(encoding="ascii").split() if self._shown.exists() else []
         if new := [each for each in found if each["id"] not in shown and _is_news(each["metadata"])][:_SHOWN]:
@@ -115,10 +116,6 @@ def _entry(memory: Json) -> str:
         notes.append(f"{place} is {anchor['status']}" if anchor["status"] in ("changed", "missing") else place)
     text = memory["information"].replace("\n", "\n  ")
     return f"- {text} ({'; '.join(notes)})"
-
-
-def _ends(text: str, characters: int, gap: str) -> str:
-    return text if len(text) <= characters else text[: characters // 2] + gap + text[-characters // 2 :]
 
 
 def run_hook() -> None:

@@ -1,0 +1,1 @@
+"""Candidate memories, extracted from conversations by a language model."""

@@ -1,5 +1,6 @@
 """Ending a conversation so that the next can pick up from it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ from moorings_core.repos.scope import Scope
 
 _TASK_TOKENS = 1_200
 """The open items and decisions are in the reply twice: as memories, and within the prompt."""
+
+_CLOSING = "Check it against the code before you rely on it. context_search and memory_find know more."
+PROMPT_PATTERN = rf"Continue the work[^\n]{{0,300}} from this hand-off\..*?(?:{re.escape(_CLOSING)}|\Z)"
+"""By this, capture knows a prompt of ours when it is pasted into a conversation."""
 
 GUIDE = """\
 Hand this conversation over to the next one, which will know nothing of it. A tool that is not listed runs through \
@@ -53,7 +58,7 @@ def land(memories: Memories, scope: Scope, summary: str, hints: Sequence[str], w
         f"Continue the work{f' on {scope.repo.name}' if scope.repo else ''} from this hand-off.",
         f"## Where it stands\n\n{checkpoint.information}",
         task.markdown,
-        "Check it against the code before you rely on it. context_search and memory_find know more.",
+        _CLOSING,
     ]
     return Handoff(
         checkpoint,

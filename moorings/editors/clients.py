@@ -1,6 +1,5 @@
 """The editors, and where each keeps its settings."""
 
-import os
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ import platformdirs
 
 from moorings.editors.command import program, settings_option
 from moorings.editors.parts import Hooks, Server, Unit
+from moorings_core.agent_folders import claude_folder, codex_folder, folder_from
 
 _WORKSPACE = ("--root", "${workspaceFolder}")
 """For editors that may start a server in another folder than the project's, and fill in this variable."""
@@ -40,12 +40,12 @@ class Client:
 
 def clients() -> dict[str, Client]:
     home, stdio = Path.home(), {"type": "stdio"}
-    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
-    claude_file = _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"
+    claude = claude_folder()
+    claude_file = folder_from("CLAUDE_CONFIG_DIR", home) / ".claude.json"
     cursor, windsurf = home / ".cursor", home / ".codeium" / "windsurf"
     code = platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User"
-    codex = _folder("CODEX_HOME", home / ".codex")
-    gemini = _folder("GEMINI_CLI_HOME", home) / ".gemini"
+    codex = codex_folder()
+    gemini = folder_from("GEMINI_CLI_HOME", home) / ".gemini"
     no_project = "Windsurf does not say which project is open, so run `moorings index` once in each."
     return {
         "claude-code": Client("Claude Code", "claude", claude, claude_file, ".mcp.json", more=stdio),
@@ -58,14 +58,10 @@ def clients() -> dict[str, Client]:
 
 
 def hooks(root: Path | None) -> Hooks:
-    folder = root / ".claude" if root else clients()["claude-code"].folder
+    folder = root / ".claude" if root else claude_folder()
     return Hooks(folder / "settings.json", [*program(shared=root is not None), "hook", *settings_option()])
 
 
 def unit() -> Unit:
-    folder = _folder("XDG_CONFIG_HOME", Path.home() / ".config") / "systemd" / "user"
+    folder = folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "systemd" / "user"
     return Unit(folder / "moorings.service", [*program(shared=False), "serve", *settings_option()])
-
-
-def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
