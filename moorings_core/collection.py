@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from moorings_core import schema
@@ -11,10 +12,14 @@ from moorings_core.records import Records
 from moorings_core.settings import Settings
 from moorings_core.store.base import Layout, Payload, Store
 from moorings_core.store.filters import AllOf
+from moorings_core.store.partitions import Partitions
+from moorings_core.store.routed import RoutedStore
 
 _REREAD_SECONDS = 2.0
 """How soon a process notices that another has changed the collection's settings."""
 _FORMAT = ("format", "collection")
+_SPLIT = "split"
+"""Set for good by the first process with MULTI_REPO_MODE, so that one without it still finds every point."""
 SHARED_SETTINGS = ("embedding_model", "index_micro_chunks", "max_micro_chunks_per_file")
 
 
@@ -37,7 +42,7 @@ class Collection:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.code, self.memories, self.description = _open_stores(settings)
-        self.records = Records(self.memories)
+        self.records = Records(self.memories.partitions.main)
         self._lock = threading.RLock()
         self._shared: Shared | None = None
         self._read_at = 0.0
@@ -58,6 +63,8 @@ class Collection:
                     first["format_version"] = schema.FORMAT_VERSION
                     record = self.records.modify(*_FORMAT, lambda found: None if found else first) or first
                     self.memories.flush()
+                if self._settings.multi_repo_mode and _SPLIT not in record:
+                    record = self._change({_SPLIT: True})
                 self.code.prepare()
             return self._remember(record)
 
@@ -65,8 +72,7 @@ class Collection:
         """Change the collection's settings for every process."""
         with self._lock:
             if choices.items() - self.open()._asdict().items():
-                self._remember(self.records.modify(*_FORMAT, lambda found: {**(found or {}), **choices}) or {})
-                self.memories.flush()
+                self._remember(self._change(choices))
 
     def differences(self, choices: Payload) -> list[str]:
         """A warning for each of a client's choices that the collection does not follow."""
@@ -82,7 +88,13 @@ class Collection:
         self.code.close()
         self.memories.close()
 
+    def _change(self, changes: Payload) -> Payload:
+        record = self.records.modify(*_FORMAT, lambda found: {**(found or {}), **changes})
+        self.memories.flush()
+        return record or {}
+
     def _remember(self, record: Payload) -> Shared:
+        self.code.partitions.split = self.memories.partitions.split = _SPLIT in record
         self._shared, self._read_at = Shared(*(record[name] for name in SHARED_SETTINGS)), time.monotonic()
         return self._shared
 
@@ -90,7 +102,7 @@ class Collection:
         if not self.exists():
             return None
         # Counted first: a process that is creating the collection writes the record before anything else.
-        occupied = self._shared is None and self.memories.scroll(AllOf(), 1, fields=False)[0]
+        occupied = self._shared is None and self.memories.partitions.main.scroll(AllOf(), 1, fields=False)[0]
         record = self.records.get(*_FORMAT)
         if record is None and occupied:
             raise MooringsError(
@@ -105,29 +117,30 @@ class Collection:
         return record
 
 
-def _open_stores(settings: Settings) -> tuple[Store, Store, str]:
+def _open_stores(settings: Settings) -> tuple[RoutedStore, RoutedStore, str]:
     name = settings.collection_name
+
+    def routed(key: str, open_store: Callable[[str], Store], records: Store | None = None) -> RoutedStore:
+        main = open_store(name)
+        return RoutedStore(Partitions(main, records or main, key, open_store, name, apart=settings.multi_repo_mode))
+
     if settings.qdrant_url:
         from moorings_core.store.server import ServerStore, connect
 
         key = settings.qdrant_api_key
+        client = connect(settings.qdrant_url, key.get_secret_value() if key else None)
         layout = Layout(
             [*schema.CODE_LAYOUT.sparse_vectors, *MEMORY_LAYOUT.sparse_vectors],
             {**schema.CODE_LAYOUT.indexes, **MEMORY_LAYOUT.indexes},
         )
-        store = ServerStore(
-            connect(settings.qdrant_url, key.get_secret_value() if key else None),
-            name,
-            layout,
-            shards=settings.qdrant_shard_number,
-            replicas=settings.qdrant_replication_factor,
-        )
+        shards, replicas = settings.qdrant_shard_number, settings.qdrant_replication_factor
+        store = routed("all", lambda each: ServerStore(client, each, layout, shards=shards, replicas=replicas))
         return store, store, f"collection {name} on {settings.qdrant_url.rpartition('@')[2]}"
 
     from moorings_core.store.edge import EdgeStore
 
     # Two shards: flushing a memory then never waits for the backlog of an indexing run, nor optimising for its bulk.
-    folder = settings.moorings_home / "collections" / name
-    code = EdgeStore(folder / "code", schema.CODE_LAYOUT)
-    memories = EdgeStore(folder / "memories", MEMORY_LAYOUT, optimise=True)
-    return code, memories, f"embedded collection {name} in {folder}"
+    folder = settings.moorings_home / "collections"
+    memories = routed("memories", lambda each: EdgeStore(folder / each / "memories", MEMORY_LAYOUT, optimise=True))
+    code = routed("code", lambda each: EdgeStore(folder / each / "code", schema.CODE_LAYOUT), memories.partitions.main)
+    return code, memories, f"embedded collection {name} in {folder / name}"

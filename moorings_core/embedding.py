@@ -16,19 +16,30 @@ from moorings_core.store.base import Dense
 _CHECK_SECONDS = 2.0
 _LONGEST_TEXT = 2_000
 """In characters. Small models read no further, and cutting first bounds the tokeniser's work."""
+_SERVED = "-served"
+"""Marks the vectors from EMBEDDING_URL: a server may mean another model by a name, or ignore the name."""
 _RECENT_QUERIES = 64
 """A blended search embeds its query once for both services."""
+
+
+def is_of_model(vector: str, name: str) -> bool:
+    """Whether vectors of this name were made by that model, which need not be loaded to tell."""
+    return vector.removesuffix(_SERVED).endswith(_digest(name))
+
+
+def _digest(name: str) -> str:
+    return hashlib.blake2b(name.encode(), digest_size=4).hexdigest()
 
 
 class Model:
     """A loaded model. Its vectors are stored under a name of its own, so that vector spaces never mix."""
 
-    def __init__(self, name: str, encode: Encode) -> None:
+    def __init__(self, name: str, encode: Encode, *, served: bool = False) -> None:
         self.name = name
         self._encode = encode
         self.size = len(encode(["size"], True)[0])
-        digest = hashlib.blake2b(name.encode(), digest_size=4).hexdigest()
-        self.vector = f"{re.sub('[^a-z0-9]+', '-', name.rpartition('/')[2].lower())[:40]}-{self.size}-{digest}"
+        slug = re.sub("[^a-z0-9]+", "-", name.rpartition("/")[2].lower())[:40]
+        self.vector = f"{slug}-{self.size}-{_digest(name)}{_SERVED if served else ''}"
         self.embed_query = lru_cache(_RECENT_QUERIES)(self._embed_query)
 
     def embed(self, texts: Sequence[str]) -> list[Dense]:
@@ -46,6 +57,7 @@ class Embedder:
         self._model: Model | None = None
         self._tried = threading.Condition()
         self._started = False
+        self._attempted: str | None = None
         self._job = Job("loading the embedding model", self._load, _CHECK_SECONDS)
 
     def model(self, wait: float = 0) -> Model | None:
@@ -67,7 +79,10 @@ class Embedder:
     @property
     def error(self) -> str | None:
         """Why the last attempt to load it failed. It is tried again by itself."""
-        return self._job.error
+        error = self._job.error
+        if error is None or self._current():  # with the model there, it was only the store that was away
+            return None
+        return error if self._attempted == self._collection.open().embedding_model else None
 
     def absence(self) -> str:
         """The warning for a search that had to do without the model."""
@@ -81,14 +96,18 @@ class Embedder:
         return model if model and model.name == self._collection.open().embedding_model else None
 
     def _load(self) -> None:
-        if self._current():
+        collection, settings = self._collection, self._settings
+        name = collection.open().embedding_model
+        if name != self._attempted:
+            self._job.error, self._attempted = None, name
+        model = self._current()
+        if model and model.vector in collection.memories.dense_vectors():  # else the collection was made anew
             return
-        name = self._collection.open().embedding_model
-        model = Model(name, load_model(name, self._settings))
+        model = model or Model(name, load_model(name, settings), served=bool(settings.embedding_url))
         if self._job.stopping:
             raise UnavailableError("Shutting down.")
-        self._collection.code.add_dense_vector(model.vector, model.size)
-        self._collection.memories.add_dense_vector(model.vector, model.size)
+        collection.code.add_dense_vector(model.vector, model.size)
+        collection.memories.add_dense_vector(model.vector, model.size)
         with self._tried:
             self._model = model
             self._tried.notify_all()

@@ -1,8 +1,12 @@
 """The two ways to turn text into a dense vector: fastembed in this process, or an OpenAI-compatible server."""
 
 import contextlib
+import functools
+import shutil
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from moorings_core.credentials import redact
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.settings import DEFAULT_MODEL, Settings
 from moorings_core.store.base import Dense
@@ -28,12 +32,17 @@ def _fastembed(name: str, settings: Settings) -> Encode:
         TextEmbedding.add_custom_model(
             DEFAULT_MODEL, PoolingType.MEAN, True, ModelSource(hf=DEFAULT_MODEL), 384, "onnx/model_quantized.onnx"
         )
-    if name.lower() not in {model["model"].lower() for model in TextEmbedding.list_supported_models()}:
+    known = {each["model"].lower(): each for each in TextEmbedding.list_supported_models()}
+    if name.lower() not in known:
         raise MooringsError(f"fastembed has no model named {name}. Check EMBEDDING_MODEL.")
+    cache, model = settings.moorings_model_cache, None
     try:
         # One thread: short texts gain little from more, and the other cores stay free for searches and the editor.
-        model = TextEmbedding(name, cache_dir=str(settings.moorings_model_cache), threads=1)
+        model = TextEmbedding(name, cache_dir=str(cache), threads=1, lazy_load=True)
+        list(model.embed(["load"]))
     except Exception as error:  # downloads and ONNX Runtime raise many unrelated types
+        if model is not None:
+            _discard(cache, known[name.lower()]["sources"]["hf"])
         raise UnavailableError(f"The model {name} could not be loaded: {error}") from error
 
     def encode(texts: Sequence[str], queries: bool) -> list[Dense]:
@@ -43,23 +52,43 @@ def _fastembed(name: str, settings: Settings) -> Encode:
     return encode
 
 
+@functools.cache
+def _discard(cache: Path, repository: str | None) -> None:
+    """Remove files that pass for a whole download but do not load. Only once, as they may not be to blame."""
+    if repository:
+        shutil.rmtree(cache / f"models--{repository.replace('/', '--')}", ignore_errors=True)
+
+
 def _remote(name: str, settings: Settings) -> Encode:
     import httpx2
 
     key = settings.embedding_api_key
     client = httpx2.Client(headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {})
     url = str(settings.embedding_url).rstrip("/").removesuffix("/embeddings") + "/embeddings"
+    width = 0
 
     def encode(texts: Sequence[str], queries: bool) -> list[Dense]:
-        timeout = _REMOTE_QUERY_TIMEOUT_SECONDS if queries else _REMOTE_TIMEOUT_SECONDS
+        nonlocal width
+        # The first request may have to wait for the server to load the model.
+        timeout = _REMOTE_QUERY_TIMEOUT_SECONDS if queries and width else _REMOTE_TIMEOUT_SECONDS
         try:
             response = client.post(url, json={"model": name, "input": list(texts)}, timeout=timeout)
             rows = response.raise_for_status().json()["data"]
             vectors = {row["index"]: [float(value) for value in row["embedding"]] for row in rows}
-            return [vectors[index] for index in range(len(texts))]
+            ordered = [vectors[index] for index in range(len(texts))]
+        except httpx2.HTTPStatusError as error:
+            answer = f"{error.response.status_code}: {redact(error.response.text[:300])}"
+            raise UnavailableError(f"The server at EMBEDDING_URL answered {answer}") from error
         except httpx2.HTTPError as error:
             raise UnavailableError(f"The server at EMBEDDING_URL failed: {error}") from error
         except (ValueError, KeyError, TypeError) as error:
             raise UnavailableError(f"EMBEDDING_URL did not answer with OpenAI-style embeddings: {error!r}") from error
+        width = width or len(ordered[0])
+        if not width or any(len(vector) != width for vector in ordered):
+            raise UnavailableError(
+                f"The vectors from EMBEDDING_URL are empty, or no longer {width} wide. If it now has another model, "
+                "give EMBEDDING_MODEL that model's name."
+            )
+        return ordered
 
     return encode

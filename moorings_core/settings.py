@@ -73,6 +73,8 @@ class Settings(BaseSettings):
     """Further `Host` names to answer to, separated by commas. Loopback names are always allowed."""
     moorings_url: _Url | None = None
     """A team's services, for `mcp`, the hooks and the command line to use in place of a local store."""
+    moorings_indexer_url: _Url | None = None
+    """For `serve --only memory`: the indexer's base URL, so that clients with `MOORINGS_URL` reach both through it."""
     moorings_tool_tier: Annotated[Literal["essential", "standard", "all"], _AnyCase] = defaults.TOOL_TIER  # type: ignore[assignment]
     """Which tools are listed: `essential`, `standard` or `all`. All stay callable."""
     moorings_repo: str | None = None

@@ -18,6 +18,7 @@ from memory_server.service import memory_service
 from memory_server.sync.service import sync_service
 from moorings.host.admin import admin_service
 from moorings.host.anchors import anchored_memories
+from moorings.host.reembedding import reembedding_service
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, is_project
@@ -50,9 +51,10 @@ class Host:
             self.search = ContextSearch(self.index, source)
             self.services["indexer"] = [indexer_service(self.index, self.search), graph_service(self.index, source)]
         self._all = [*self.services.get("indexer", []), *self.services.get("memory", [])]
-        self._all.append(admin_service(self.engine, self.index))
+        self._all += [admin_service(self.engine, self.index), reembedding_service(self.engine, self.index)]
         self.toolboxes = {name: Toolbox(services, self._request) for name, services in self.services.items()}
-        self.tools: Tools = Toolbox(self._all, self._request)
+        self.everything = Toolbox(self._all, self._request)
+        self.tools: Tools = self.everything
         """Everything, for clients of the private socket."""
 
     def start(self) -> None:

@@ -42,6 +42,10 @@ def run_in_background() -> None:
 
 
 def _host(settings: Settings) -> Hosted:
+    if settings.moorings_url:
+        from moorings.host.remote import Proxy
+
+        return Proxy(settings.moorings_url, settings)
     from moorings.host.assembly import Host
 
     return Host(settings)

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
 
 from moorings.host.assembly import Host, Only
+from moorings.host.gateway import gateway_routes
 from moorings.host.logs import start_logging
 from moorings.host.metrics import metrics_routes
 from moorings.host.private_socket import PrivateSocket
@@ -48,6 +49,8 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings, roots: list[Path], only: Only) -> None:
     if not is_loopback(settings.moorings_host) and not settings.moorings_token:
         raise MooringsError(f"Listening on {settings.moorings_host} needs MOORINGS_TOKEN, as others can reach it.")
+    if settings.moorings_url:
+        raise MooringsError("MOORINGS_URL makes this machine a client of a team's services. Unset it to serve here.")
     start_logging(settings)
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -129,10 +132,10 @@ def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
 
 
 async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
-    servers, tasks, metrics = [], [], metrics_routes(host)
+    servers, tasks, shared = [], [], [*metrics_routes(host), *gateway_routes(host)]
     for name, listener in listeners.items():
         routes = [route for service in host.services[name] for route in service.routes()]
-        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *metrics])
+        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *shared])
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
         )

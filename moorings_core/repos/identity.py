@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from moorings_core.settings import Settings
 
 REMOTE, ROOT, FOLDER, NAMED = "remote:", "root:", "path:", "name:"
 """The kinds of alias."""
+_REIDENTIFY_SECONDS = 30.0
+"""How soon a remote that was added, or another repo cloned to the same path, is noticed."""
 _LONGEST_CHAIN = 5
 """Clones of clones on one machine are followed this far, which also ends a cycle."""
 
@@ -65,3 +68,17 @@ class Identity:
         return (
             self.remote.rpartition("/")[2] if self.remote else self._source.name.removesuffix(".git") or self.top.name
         )
+
+
+class Identities:
+    """Keeps each for a while, as working one out runs git."""
+
+    def __init__(self, machine: str) -> None:
+        self._machine = machine
+        self.known: dict[Path, tuple[float, Identity]] = {}
+
+    def of(self, folder: Path) -> Identity:
+        cached = self.known.get(folder)
+        if cached is None or time.monotonic() - cached[0] > _REIDENTIFY_SECONDS:
+            cached = self.known[folder] = time.monotonic(), Identity(folder, self._machine)
+        return cached[1]

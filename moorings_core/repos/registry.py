@@ -11,12 +11,10 @@ from pathlib import Path
 from moorings_core import clock, git
 from moorings_core.collection import Collection
 from moorings_core.errors import MooringsError
-from moorings_core.repos.identity import FOLDER, NAMED, REMOTE, ROOT, Identity
+from moorings_core.repos.identity import FOLDER, NAMED, REMOTE, ROOT, Identities
 from moorings_core.store.base import Payload
 
 _REREAD_SECONDS = 2.0
-_REIDENTIFY_SECONDS = 30.0
-"""How soon a remote that was added, or another repo cloned to the same path, is noticed."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Registry:
         self._read_at = -_REREAD_SECONDS
         self._repos: dict[str, Repo] = {}
         self._checkouts: dict[str, Checkout] = {}
-        self._identities: dict[Path, tuple[float, Identity]] = {}
+        self._identities = Identities(machine)
 
     def reload(self, *, force: bool = True) -> None:
         with self._lock:
@@ -136,7 +134,7 @@ class Registry:
         """The repo that a folder on this machine belongs to, or would make. A new one is not saved."""
         if name:
             return self.find(name) or self.provisional(name)
-        identity = self._identity(folder)
+        identity = self._identities.of(folder)
         if identity.remote and (repo := self._with_alias([identity.alias])):
             return repo
         # A weaker alias counts only for a repo with no stronger one: forks share a root, and paths are used again.
@@ -170,7 +168,7 @@ class Registry:
     def add_checkout(self, root: Path, name: str | None = None) -> Checkout:
         repo = self.save(self.identify(root, name))
         known = self.checkout(self.checkout_id(root))
-        inside = root.relative_to(self._identity(root).top).as_posix()
+        inside = root.relative_to(self._identities.of(root).top).as_posix()
         checkout = Checkout(
             self.checkout_id(root),
             known.repo if known and known.repo in repo.ids else repo.id,
@@ -194,12 +192,6 @@ class Registry:
             write()
             self._collection.memories.flush()
             self.reload()
-
-    def _identity(self, folder: Path) -> Identity:
-        cached = self._identities.get(folder)
-        if cached is None or time.monotonic() - cached[0] > _REIDENTIFY_SECONDS:
-            cached = self._identities[folder] = time.monotonic(), Identity(folder, self.machine)
-        return cached[1]
 
     def _with_alias(self, aliases: Iterable[str], among: list[Repo] | None = None) -> Repo | None:
         repos = self.repos() if among is None else among

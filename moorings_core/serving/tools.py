@@ -81,8 +81,11 @@ class Service:
 class Tools(Protocol):
     """What a connection talks to: services in this process, or a team's."""
 
-    instructions: str
-    prompts: Sequence[Prompt]
+    @property
+    def instructions(self) -> str: ...
+
+    @property
+    def prompts(self) -> Sequence[Prompt]: ...
 
     def listed(self, tier: str) -> list[Reply]: ...
 
