@@ -22,6 +22,11 @@ class ForgetArguments(Arguments):
     repo: str
 
 
+class ListArguments(Arguments):
+    count: bool = True
+    """Counting takes longer the more memories there are."""
+
+
 def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
     registry = engine.registry
 
@@ -42,9 +47,9 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
         code_index().add_root(caller.root or Path.home(), caller.repo)
         return {}
 
-    def repo_list(arguments: Arguments, caller: Caller) -> Reply:
+    def repo_list(arguments: ListArguments, caller: Caller) -> Reply:
         """Every repo, with its checkouts and how many memories it has."""
-        counts = engine.collection.memories.facet(schema.REPO, schema.IS_MEMORY)
+        counts = engine.collection.memories.facet(schema.REPO, schema.IS_MEMORY) if arguments.count else {}
         described = [
             asdict(repo)
             | {"memories": sum(counts.get(each, 0) for each in repo.ids)}

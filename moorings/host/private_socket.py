@@ -9,7 +9,7 @@ import socketserver
 import threading
 import time
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import orjson
 
@@ -20,6 +20,9 @@ from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply, Tools
 from moorings_core.settings import load_settings
+
+if TYPE_CHECKING:
+    from moorings.dashboard.local import LocalDashboard
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +55,23 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
         self._address = address
         self._clients: set[socket.socket] = set()
         self._last_seen = time.monotonic()
+        self._starting = threading.Lock()
+        self._dashboard: LocalDashboard | None = None
 
     @property
     def idle_seconds(self) -> float:
         return 0 if self._clients else time.monotonic() - self._last_seen
+
+    def invite(self) -> Reply:
+        """The way into the dashboard, which is started at the first call. An open page counts as a client."""
+        from moorings.dashboard.local import LocalDashboard
+
+        with self._starting:
+            self._dashboard = self._dashboard or LocalDashboard(self.host.tools, load_settings(), self._seen)
+        return self._dashboard.invitation()
+
+    def _seen(self) -> None:
+        self._last_seen = time.monotonic()
 
     def open(self) -> None:
         threading.Thread(target=self.serve_forever, args=[0.2], name="private socket", daemon=True).start()
@@ -75,7 +91,7 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
         except (OSError, orjson.JSONDecodeError) as error:
             log.debug("A client left, or was none of ours: %s", error)
         finally:
-            self._last_seen = time.monotonic()
+            self._seen()
             self._clients.discard(request)
 
 
@@ -99,6 +115,9 @@ class _Client(socketserver.StreamRequestHandler):
         if greeting["mode"] == "stop":
             self._send(reply={})
             owner.stopping.set()
+            return
+        if greeting["mode"] == "ui":
+            self._send(reply=owner.invite())
             return
         try:
             caller = _caller(greeting)

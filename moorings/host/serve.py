@@ -14,6 +14,7 @@ import uvicorn
 from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
 
+from moorings.dashboard.app import dashboard_routes
 from moorings.host.assembly import Host, Only
 from moorings.host.gateway import gateway_routes
 from moorings.host.logs import start_logging
@@ -133,6 +134,7 @@ def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
 
 async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
     servers, tasks, shared = [], [], [*metrics_routes(host), *gateway_routes(host)]
+    shared += dashboard_routes(host.tools, host.settings)
     for name, listener in listeners.items():
         routes = [route for service in host.services[name] for route in service.routes()]
         app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *shared])
@@ -141,7 +143,7 @@ async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping:
         )
         servers.append(_Server(config))
         tasks.append(asyncio.create_task(servers[-1].serve([listener])))
-        log.info("The %s service is at http://%s:%d (/mcp and /sse)", name, *listener.getsockname()[:2])
+        log.info("The %s service is at http://%s:%d (/mcp, /sse and /ui)", name, *listener.getsockname()[:2])
     beat = time.monotonic()
     notify_systemd(stopping, lambda: time.monotonic() - beat < _STALLED_SECONDS)
     while not stopping.is_set() and not any(task.done() for task in tasks):

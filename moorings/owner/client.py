@@ -15,7 +15,7 @@ from moorings_core.errors import MooringsError, UnavailableError
 if TYPE_CHECKING:
     import subprocess
 
-Mode = Literal["calls", "mcp", "stop"]
+Mode = Literal["calls", "mcp", "ui", "stop"]
 """After the greeting: a line of JSON for each tool call and each reply; MCP as over stdio; or nothing."""
 
 _CLIENT_SETTINGS = (
@@ -44,7 +44,8 @@ class Connection:
                 raise ConnectionError("Another program has the owner's port.")
             chosen = {name.lower(): value for name in _CLIENT_SETTINGS if (value := setting(name))}
             self._send({"mode": mode, "root": root and str(root), "index": index, "settings": chosen})
-            self._receive()
+            self.welcome = self._receive()
+            """In the mode `ui`, the way into the dashboard."""
         except BaseException:
             self.close()
             raise

@@ -1,0 +1,133 @@
+"""The templates and their filters. No filter makes markup: each returns text in pieces, which the templates escape."""
+
+import json
+import re
+import textwrap
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from difflib import SequenceMatcher
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from jinja2 import Environment, PackageLoader
+from pygments.lexer import Lexer
+from pygments.lexers import TextLexer, get_lexer_for_filename
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+from moorings_core import __version__, clock
+from moorings_core.serving.sessions import STATIC
+from moorings_core.serving.tools import Reply
+
+STATIC_FOLDER = Path(__file__).with_name("static")
+Piece = tuple[str, str]
+"""A kind, which may be empty, and some text."""
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,;:!?')\]]", re.IGNORECASE)
+_IN_PROSE = re.compile(rf"(?<!`)`(?P<code>[^`\n]+)`(?!`)|(?P<link>{_WEB_ADDRESS.pattern})", re.IGNORECASE)
+_TOKEN_KINDS = {
+    Token.Comment: "comment",
+    Token.String.Doc: "comment",
+    Token.String: "string",
+    Token.Number: "constant",
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Name.Function: "name",
+    Token.Name.Class: "name",
+    Token.Name.Decorator: "name",
+    Token.Name.Tag: "name",
+    Token.Name.Builtin: "constant",
+    Token.Generic.Heading: "name",
+    Token.Generic.Subheading: "name",
+}
+_DIFF_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+_AGES = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
+_COMPARED_WORDS = 600
+"""Comparing is quadratic, so longer texts are shown unmarked."""
+
+
+def code_lines(source: str, path: str) -> list[list[Piece]]:
+    lines: list[list[Piece]] = [[]]
+    for token, text in _lexer(PurePosixPath(path).name).get_tokens(textwrap.dedent(source)):
+        kind = next((kind for parent, kind in _TOKEN_KINDS.items() if token in parent), "")
+        first, *others = text.split("\n")
+        lines[-1].append((kind, first))
+        lines += [[(kind, other)] for other in others]
+    return lines[:-1]  # the lexer ends the text with a line break
+
+
+def diff_lines(diff: str) -> list[Piece]:
+    lines = diff.removeprefix("--- confirmed\n+++ now\n").split("\n")
+    return [(_DIFF_KINDS.get(line[:1], ""), line) for line in lines]
+
+
+def prose(text: str) -> Iterator[Piece]:
+    """Text with its `code` and its web addresses told apart."""
+    at = 0
+    for match in _IN_PROSE.finditer(text):
+        kind = str(match.lastgroup)
+        yield from (("", text[at : match.start()]), (kind, match[kind]))
+        at = match.end()
+    yield "", text[at:]
+
+
+def differing(text: str, other: str) -> Iterator[Piece]:
+    """The text, with the words that the other lacks marked."""
+    words, others = (re.findall(r"\S+\s*", each) for each in (text, other))
+    if max(len(words), len(others)) > _COMPARED_WORDS:
+        yield "", text
+        return
+    matcher = SequenceMatcher(None, [word.strip() for word in words], [word.strip() for word in others])
+    for change, start, end, _, _ in matcher.get_opcodes():
+        run = "".join(words[start:end])
+        yield from (("" if change == "equal" else "mark", run.rstrip()), ("", run[len(run.rstrip()) :]))
+
+
+def age(moment: str) -> str:
+    seconds = (clock.utc_now() - datetime.fromisoformat(moment)).total_seconds()
+    for unit, length in _AGES:
+        if count := int(abs(seconds) // length):
+            return f"{counted(count, unit)} ago" if seconds > 0 else f"in {counted(count, unit)}"
+    return "just now"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def shown(value: object) -> str:
+    """Any value of a status, or of the user's own metadata."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def place(anchor: Reply) -> str:
+    """As the tools take it: PATH or PATH:SYMBOL."""
+    return f"{anchor.get('path', '')}:{anchor['symbol']}" if "symbol" in anchor else str(anchor.get("path", ""))
+
+
+@lru_cache(maxsize=1024)
+def _lexer(file_name: str) -> Lexer:
+    try:
+        return get_lexer_for_filename(file_name, stripnl=False)
+    except ClassNotFound:
+        return TextLexer(stripnl=False)
+
+
+@lru_cache
+def _static(name: str) -> str:
+    """The address changes with the content, so a browser can keep the file."""
+    return f"{STATIC}{name}?{zlib.crc32((STATIC_FOLDER / name).read_bytes()):x}"
+
+
+templates = Environment(
+    loader=PackageLoader("moorings.dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+templates.filters |= {
+    each.__name__: each for each in (code_lines, diff_lines, prose, differing, age, counted, shown, place)
+}
+templates.filters["words"] = lambda name: str(name).replace("_", " ")
+templates.tests["web_address"] = lambda text: isinstance(text, str) and bool(_WEB_ADDRESS.match(text))
+templates.globals |= {"static": _static, "version": __version__}

@@ -1,0 +1,23 @@
+"""The review page: what waits for a decision."""
+
+from starlette.responses import Response
+
+from moorings.dashboard.visit import BUDGET_TOKENS, Visit
+
+_SHOWN = 20
+
+
+def review(visit: Visit) -> Response:
+    """Pairs cost a search for each memory that is compared, so they are looked for only on their own tab."""
+    tab = visit.query.get("tab")
+    pairs = ["contradictions", "duplicates"] if tab == "pairs" else []
+    reply = visit.scoped(
+        "memory_review",
+        section=["anchors", "candidates", *pairs],
+        limit=_SHOWN + 1,
+        cursor=visit.query.get("cursor"),
+        budget_tokens=BUDGET_TOKENS,
+    )
+    if tab not in ("anchors", "candidates", "pairs"):
+        tab = "candidates" if "candidates" in reply and "anchors" not in reply else "anchors"
+    return visit.page("review.html", reply=reply, tab=tab, shown=_SHOWN)

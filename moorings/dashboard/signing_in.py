@@ -1,0 +1,40 @@
+"""Trading a secret for the session cookie: the team's token in a form, or the key in a link from `moorings ui`."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from starlette.responses import RedirectResponse, Response
+
+from moorings.dashboard.visit import Visit, own_page
+from moorings_core.serving.sessions import SIGN_IN, end_session, has_session, same_secret, start_session
+
+
+@dataclass
+class Door:
+    token: str | None
+    by_link: bool = False
+    """Whether the secret comes in the address. A team's token never does: proxies log addresses."""
+    _tickets: set[str] = field(default_factory=set)
+
+    def ticket(self) -> str:
+        """A key that works once."""
+        self._tickets.add(ticket := secrets.token_urlsafe(24))
+        return ticket
+
+    def sign_in(self, visit: Visit) -> Response:
+        onward = RedirectResponse(own_page(visit.query.get("next")), 303)
+        if self.token is None or has_session(visit.request, self.token):
+            return onward
+        given = visit.query.get("key") if self.by_link else visit.form.get("token")
+        if given and (given in self._tickets or same_secret(given, self.token)):
+            self._tickets.discard(given)
+            start_session(visit.request, onward, self.token)
+            return onward
+        refusal = visit.page("sign_in.html", 401, by_link=self.by_link, wrong=given is not None)
+        refusal.headers["WWW-Authenticate"] = "Bearer"
+        return refusal
+
+    def sign_out(self, visit: Visit) -> Response:
+        response = RedirectResponse(SIGN_IN, 303)
+        end_session(visit.request, response)
+        return response

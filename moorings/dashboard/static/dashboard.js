@@ -1,0 +1,81 @@
+// Keys, live panels and a heartbeat. Every link and form works without them.
+
+const HEARTBEAT_MS = 60_000;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+function step(by) {
+  const items = all("[data-item]");
+  const active = document.activeElement;
+  const passed = (item) => item === active || item.compareDocumentPosition(active) & Node.DOCUMENT_POSITION_FOLLOWING;
+  const next = by > 0 ? items.find((item) => !passed(item)) : items.findLast((item) => item !== active && passed(item));
+  next?.focus({ preventScroll: true });
+  next?.scrollIntoView({ block: "center" });
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input, textarea, select");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && typing) return event.target.form.requestSubmit();
+  if (event.key === "Escape") {
+    if (typing) event.target.blur();
+    for (const menu of all(".menu")) menu.open = false;
+  }
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "j" || event.key === "k") return step(event.key === "j" ? 1 : -1);
+  const keyed = (key) => all("[data-key]").find((each) => each.dataset.key === key);
+  const target = keyed(event.key) ?? (event.key === "/" ? keyed("1") : null);
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches("input")) {
+    target.focus();
+    target.select();
+  } else target.click();
+});
+
+document.addEventListener("click", (event) => {
+  for (const menu of all(".menu")) if (!menu.contains(event.target)) menu.open = false;
+});
+
+for (const select of all(".filters select")) {
+  // Arrow keys change a closed menu at each press, so only a choice made by pointer applies itself.
+  select.addEventListener("pointerdown", () => (select.onchange = () => select.form.requestSubmit()));
+}
+
+// The HTML is the server's, escaped by its templates. What was open or in focus stays so.
+function replace(panel, html) {
+  const opened = all("details[open]", panel).map((each) => each.id);
+  const focused = panel.contains(document.activeElement) && document.activeElement.closest("[id]").id;
+  panel.innerHTML = html;
+  for (const details of all("details", panel)) details.open = opened.includes(details.id);
+  const again = focused && document.getElementById(focused);
+  if (again) (again.querySelector("button") ?? again).focus({ preventScroll: true });
+}
+
+// A browser allows a host six connections, so a hidden tab gives its stream up.
+function follow(region) {
+  const badge = document.getElementById("live");
+  let source;
+  const connect = () => {
+    source?.close();
+    badge.hidden = true;
+    if (document.hidden) return;
+    source = new EventSource(region.dataset.events);
+    source.onopen = source.onerror = (event) => {
+      badge.hidden = event.type === "error";
+      beat();
+    };
+    for (const panel of all("[data-panel]", region)) {
+      source.addEventListener(panel.dataset.panel, (event) => replace(panel, event.data));
+    }
+  };
+  document.addEventListener("visibilitychange", connect);
+  connect();
+}
+
+// This also keeps a background process from ending under an open page.
+async function beat() {
+  const answered = await fetch("/ui/ping").then(() => true, () => false);
+  document.getElementById("offline").hidden = answered;
+}
+
+all("[data-events]").forEach(follow);
+if (document.getElementById("offline")) setInterval(beat, HEARTBEAT_MS);
