@@ -1,7 +1,22 @@
+"""The graph's tools."""
+
+from indexer.graph.overview import MapArguments, RepoMap
+from indexer.graph.symbols import GraphArguments, SymbolGraph
 from indexer.index import CodeIndex
 from indexer.memory_source import MemorySource
-from moorings_core.serving.tools import Service
+from moorings_core.repos.scope import Caller
+from moorings_core.serving.tools import Reply, Service, Tool
 
 
 def graph_service(index: CodeIndex, source: MemorySource) -> Service:
-    return Service()
+    graph, overview = SymbolGraph(index, source), RepoMap(index)
+
+    def symbol_graph(arguments: GraphArguments, caller: Caller) -> Reply:
+        """Find a symbol's definition, callers, callees or importers, by names and imports, with their memories."""
+        return graph.answer(arguments, caller)
+
+    def repo_map(arguments: MapArguments, caller: Caller) -> Reply:
+        """An overview of a repo or folder: its most central files, with the signatures that others use most."""
+        return overview.answer(arguments, caller)
+
+    return Service([Tool(symbol_graph, "essential", "reads"), Tool(repo_map, "standard", "reads")])

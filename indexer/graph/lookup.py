@@ -1,0 +1,260 @@
+"""The four questions about a symbol, in one checkout."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from indexer.catalog import Entry
+from indexer.graph.modules import Reach, ends_alike, local_name, module_of, split
+from indexer.graph.resolving import Match, Resolver
+from indexer.graph.tree import Definition, File, Tree, family, is_under, squash
+from indexer.indexing.points import DEFINITION_WEIGHTS
+from indexer.search.roles import roles_of
+from moorings_core import lexical, schema
+from moorings_core.outline import Import, Reference, Symbol
+
+READ_FILES = 200
+"""The most files read to find definitions, and again to find their users."""
+CALLED_NAMES = 200
+"""The most different names followed from one definition."""
+_GUESSES = 3
+"""A call that may mean more definitions than this, by name alone, is unresolved."""
+_SEPARATOR = re.compile(r"::|->|[.:\\]|(?<=\w)#")
+_CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct")
+
+
+class Wanted(NamedTuple):
+    text: str
+    path: str
+    """The file or folder that defines it, or the end of that path."""
+    under: str
+    """The folder that results must be in."""
+
+    @property
+    def parts(self) -> list[str]:
+        name = self.text.strip("`")
+        name = name if "operator" in name else name.partition("(")[0]
+        return [part for part in _SEPARATOR.split(name) if part] or [self.text]
+
+
+@dataclass
+class Found:
+    file: File
+    symbol: Symbol | None
+    match: Match | None = None
+    lines: list[int] = field(default_factory=list)
+    """Of the calls or imports."""
+
+
+class Lookup:
+    def __init__(self, tree: Tree, wanted: Wanted) -> None:
+        self.tree = tree
+        self.partial = False
+        """Whether a limit on reading was met."""
+        self.unresolved: list[str] = []
+        """Names that were called, and that nothing here defines, or too many things."""
+        self._wanted = wanted
+        self._resolver = Resolver(tree)
+        self.definitions = self._definitions()
+
+    def definition(self) -> list[Found]:
+        return [Found(*each) for each in self.definitions if self._is_under(each.file.path)]
+
+    def callers(self) -> list[Found]:
+        """A constructor is called by its class's name. What has no definition here is matched by name alone."""
+        classes = [
+            Definition(each.file, symbol)
+            for each in self.definitions
+            if each.symbol.name in (*_CONSTRUCTORS, each.owner)
+            for symbol in each.file.by_name.get(each.owner, ())
+        ]
+        targets = list(dict.fromkeys([*self.definitions, *classes]))
+        *owners, last = self._wanted.parts
+        names = {each.symbol.name for each in targets} or {last}
+        lowered = sorted(name.lower() for name in names)
+        entries = self.tree.holders(schema.REFERS_FIELD, *lowered) + self.tree.holders(schema.IMPORTS_FIELD, *lowered)
+        found: dict[tuple[File, Symbol | None], Found] = {}
+        for file in self._nearest(entries, targets):
+            for reference in file.references:
+                if self._resolver.true_name(file, reference) not in names:
+                    continue
+                if targets:
+                    meant = self._resolver.resolve(file, reference, targets)
+                    match = max((meant[each] for each in targets if each in meant), default=None)
+                else:
+                    imported = any(
+                        each.name == last and split(each.module)[-1:] == split(".".join(owners))[-1:]
+                        for each in file.imports
+                    )
+                    match = Match.NAME if owners[-1:] in ([], [reference.qualifier]) or imported else None
+                if match:
+                    around = file.around(reference.line)
+                    _note(found.setdefault((file, around), Found(file, around)), match, reference.line)
+        return _ordered(found.values())
+
+    def callees(self) -> list[Found]:
+        """In the order of their first call. Where a call may mean several things, only the best are given."""
+        found: dict[tuple[str, str], Found] = {}
+        followed: set[str] = set()
+        for file, symbol in self.definitions:
+            for reference in file.references:
+                if not symbol.start_line <= reference.line <= symbol.end_line:
+                    continue
+                if reference.name not in followed and len(followed) >= CALLED_NAMES:
+                    self.partial = True
+                    continue
+                followed.add(reference.name)
+                meant = self._resolver.resolve(file, reference)
+                best = max(meant.values(), default=None)
+                chosen = [each for each, match in meant.items() if match == best]
+                if best == Match.NAME and len({each.key for each in chosen}) > _GUESSES:
+                    chosen = []
+                for each in chosen:
+                    if best and self._is_under(each.file.path):
+                        _note(found.setdefault(each.key, Found(*each)), best, reference.line)
+                if not chosen:
+                    self.unresolved.append(f"{reference.qualifier}.{reference.name}".lstrip("?."))
+        return sorted(found.values(), key=lambda each: each.match == Match.NAME)
+
+    def importers(self) -> list[Found]:
+        """Of a symbol, a file or a module. A module that is not here is matched by name alone."""
+        modules = self._modules()
+        targets = self.definitions = [] if modules else self.definitions
+        words = {word for each in targets for word in each.symbol.qualified.split(".")}
+        for file in [*modules, *(each.file for each in targets)]:
+            words.update([*file.path.rpartition(".")[0].split("/")[-2:], *module_of(file.path, file.language)[-1:]])
+            if file.language == "go":
+                words.update((self._resolver.modules.go_package(file.folder) or "").split("/")[-1:])
+        terms = sorted(set(lexical.identifiers(" ".join(words or [self._wanted.text]).lower())))
+        found: dict[File, Found] = {}
+        for file in self._nearest(self.tree.holders(schema.IMPORTS_FIELD, *terms) if terms else [], targets):
+            for each in file.imports:
+                matches = [self._takes(file, each, target) for target in targets]
+                if any(self._resolver.modules.reach(file, each, module) >= Reach.PACKAGE for module in modules):
+                    matches.append(Match.RESOLVED)
+                if not (targets or modules) and _holds((*split(each.module), squash(each.name)), self._wanted.text):
+                    matches.append(Match.NAME)
+                if match := max(filter(None, matches), default=None):
+                    _note(found.setdefault(file, Found(file, None)), match, each.line)
+        return _ordered(found.values())
+
+    def _takes(self, file: File, imported: Import, target: Definition) -> Match | None:
+        """By its name or its class's, or with its whole module."""
+        reach = self._resolver.modules.reach(file, imported, target.file)
+        names = target.symbol.qualified.split(".")
+        if (imported.name or imported.alias) in names and reach:
+            if reach >= Reach.PACKAGE:
+                return Match.RESOLVED
+            meant = self._resolver.resolve(file, Reference(local_name(imported, file.language), "", imported.line))
+            return None if Match.RESOLVED in meant.values() else Match.LIKELY  # else it is re-exported
+        whole = imported.name in ("", "*") or (squash(imported.name),) == module_of(*target.file.indexed[1:3])[-1:]
+        declares = file.language == "rust" and not imported.name  # `mod a;` brings in no names
+        if reach < Reach.PACKAGE or declares or not (whole or file.language == "csharp"):
+            return None
+        if any(squash(name) in file.mentions for name in names):
+            return Match.RESOLVED
+        return Match.LIKELY if reach == Reach.FILE or local_name(imported, file.language) == "*" else None
+
+    def _definitions(self) -> list[Definition]:
+        parts = self._wanted.parts
+        spellings = dict.fromkeys([".".join(parts[-2:]).lower(), parts[-1].lower()])
+        entries = [entry for name in spellings for entry in self.tree.holders(schema.DEFINES_FIELD, name)]
+        if place := self._wanted.path:
+            entries = [entry for entry in entries if f"/{place}/" in f"/{entry.path}/"]
+        owner = squash(parts[-2]) if len(parts) > 1 else None
+        owned = {entry.id for entry in self.tree.holders(schema.DEFINES_FIELD, next(iter(spellings)))}
+        entries = [each for each in entries if each.id in owned or owner in module_of(each.path, each.language)]
+        entries.sort(key=lambda entry: not self._is_under(entry.path))
+        found = [
+            Definition(file, symbol)
+            for file in self._read(entries)
+            for symbol in file.symbols
+            if symbol.name.lower() == parts[-1].lower() and symbol.kind != "section"
+        ]
+        preferences = (
+            lambda each: "secondary" not in roles_of(each.file.path, each.file.language),
+            lambda each: len(parts) == 1 or _fits(parts[:-1], each, whole=True),
+            lambda each: each.symbol.name == parts[-1],
+            lambda each: each.symbol.name != each.owner or len(parts) > 1,
+            lambda each: len(parts) == 1 or each.symbol.qualified == ".".join(parts),
+            lambda each: each.symbol.kind != "declaration",
+        )
+        found = [each for each in found if _fits(parts[:-1], each, whole=False)]
+        for preferred in preferences:
+            found = list(filter(preferred, found)) or found
+        return sorted(found, key=_rank)
+
+    def _modules(self) -> list[File]:
+        """The files that the text names, by the end of their path or as a module. In Go, a folder is one."""
+        text, parts = "/" + self._wanted.text.removeprefix("./"), split(self._wanted.text)
+        is_path = "/" in self._wanted.text or self._wanted.text in self.tree.catalog.by_path
+        if not parts or (not is_path and any(each.symbol.name == self._wanted.parts[-1] for each in self.definitions)):
+            return []
+        return self._read(
+            entry
+            for entry in self.tree.catalog.entries()
+            if f"/{entry.path}".endswith(text)
+            or (entry.language == "go" and f"/{entry.path}".rpartition("/")[0].endswith(text))
+            or (parts[-1] in squash(entry.path) and module_of(entry.path, entry.language)[-len(parts) :] == parts)
+        )
+
+    def _nearest(self, entries: list[Entry], targets: Sequence[Definition]) -> list[File]:
+        """If there are too many to read, those that name a target's class or module come first."""
+        families = {family(each.file.language) for each in targets}
+        entries = [e for e in entries if self._is_under(e.path) and (not families or family(e.language) in families)]
+        if len(entries) > READ_FILES and targets:
+            owners = {each.owner.lower() for each in targets}
+            modules = {each.file.path.rpartition("/")[2].partition(".")[0].lower() for each in targets}
+            fields = (schema.IMPORTS_FIELD, schema.REFERS_FIELD)
+            aware = {entry.id for each in fields for entry in self.tree.holders(each, *sorted(owners | modules))}
+            aware |= {each.file.indexed.id for each in targets}
+            folders = {each.file.folder for each in targets}
+            entries.sort(key=lambda entry: (entry.id not in aware, entry.path.rpartition("/")[0] not in folders))
+        return self._read(entries)
+
+    def _read(self, entries: Iterable[Entry]) -> list[File]:
+        distinct = list(dict.fromkeys(entries))
+        self.partial |= len(distinct) > READ_FILES
+        return self.tree.files(distinct[:READ_FILES])
+
+    def _is_under(self, path: str) -> bool:
+        return is_under(path, self._wanted.under)
+
+
+def _fits(owners: list[str], definition: Definition, *, whole: bool) -> bool:
+    """The owners are its containers, after its module or package. Unless `whole`, some may be left out."""
+    file, wanted = definition.file, [squash(each) for each in owners if each not in ("crate", "self")]
+    containers = split(definition.symbol.container)
+    module = module_of(file.path, file.language)
+    if whole:
+        return any(ends_alike(tuple(wanted), (*each, *containers)) for each in (module, split(file.folder)))
+    if file.language in ("csharp", "php") and containers:  # namespaces need not be folders
+        wanted = wanted[-len(containers) :]
+    remaining = iter((*module, *containers))
+    return all(each in remaining for each in wanted)
+
+
+def _holds(parts: tuple[str, ...], text: str) -> bool:
+    wanted = split(text)
+    return bool(wanted) and any(parts[at : at + len(wanted)] == wanted for at in range(len(parts)))
+
+
+def _rank(definition: Definition) -> tuple[bool, float, str, int]:
+    file, symbol = definition
+    return bool(roles_of(file.path, file.language)), -DEFINITION_WEIGHTS[symbol.kind], file.path, symbol.start_line
+
+
+def _note(found: Found, match: Match, line: int) -> None:
+    """The line of the surest match comes first."""
+    if line not in found.lines:
+        found.lines.insert(0 if found.match and match > found.match else len(found.lines), line)
+    found.match = max(match, found.match or match)
+
+
+def _ordered(found: Iterable[Found]) -> list[Found]:
+    def rank(each: Found) -> tuple[bool, bool, int, str, int]:
+        aside = bool(roles_of(each.file.path, each.file.language))
+        return each.match == Match.NAME, aside, -(each.match or 0), each.file.path, each.lines[0]
+
+    return sorted(found, key=rank)

@@ -1,0 +1,224 @@
+"""Which definitions a reference may mean, by names, scopes and imports. Types are not inferred."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from indexer.catalog import Entry
+from indexer.graph.modules import Modules, Reach, local_name, module_of
+from indexer.graph.tree import Definition, File, Tree, family, is_distinctive, squash
+from moorings_core import lexical, schema
+from moorings_core.outline import Import, Reference, Symbol
+
+_RIVAL_FILES = 8
+"""Of the files that define a name, only those nearest to the reference are read."""
+_SELF = frozenset({"self", "this", "cls", "Self", "static", "__MODULE__"})
+_SUPER = frozenset({"super", "parent", "base"})
+_IMPLICIT_SELF = frozenset({"java", "csharp", "swift", "c", "ruby", "elixir"})
+_SHARED_FOLDER = frozenset({"go", "java", "csharp", "swift"})
+"""Files of one folder see each other's names."""
+_NEEDS_IMPORT = frozenset({"python", "javascript", "go", "rust", "elixir"})
+_CAPITALISED_VALUES = frozenset({"go", "csharp"})
+"""Elsewhere the `Name` of `Name.call()` is a type or a module."""
+_CALLABLES = ("function", "method", "macro")
+_GO_RECEIVER = re.compile(r"func \((\w+) ")
+
+
+class Match(IntEnum):
+    NAME = 1
+    LIKELY = 2
+    RESOLVED = 3
+
+
+class _Fit(IntEnum):
+    """How well a definition suits a reference. From IMPORTED on, it rules out whatever suits less."""
+
+    NONE = 0
+    NAME = 1
+    NEAR = 2
+    HINTED = 3
+    IMPORTED = 4
+    FILE = 5
+    INHERITED = 6
+    SCOPE = 7
+
+
+class _Site(NamedTuple):
+    file: File
+    name: str
+    qualifier: str
+    scope: str
+    """The qualified name of the symbol around it."""
+    declared: tuple[str, ...]
+    """If the qualifier is a parameter of that symbol, the other words of its declaration."""
+    bindings: tuple[Import, ...]
+    """The imports that give the qualifier, or the bare name."""
+
+
+class Resolver:
+    def __init__(self, tree: Tree) -> None:
+        self.modules = Modules(tree)
+        self._tree = tree
+        self._bindings: dict[File, dict[str, list[Import]]] = {}
+        self._rivals: dict[tuple[File, str, str], list[Definition]] = {}
+        self._bases: dict[File, dict[str, set[str]]] = {}
+
+    def true_name(self, file: File, reference: Reference) -> str:
+        """The name before any `import … as`."""
+        renamed = [] if reference.qualifier else self._bound(file).get(reference.name, [])
+        return next((each.name for each in renamed if each.name not in ("", "default")), reference.name)
+
+    def resolve(self, file: File, reference: Reference, also: Sequence[Definition] = ()) -> dict[Definition, Match]:
+        """`also` are weighed however many definitions share the name."""
+        around, qualifier = file.around(reference.line), reference.qualifier.lstrip("$@")
+        if around and (receiver := _GO_RECEIVER.match(around.signature)) and receiver[1] == qualifier:
+            qualifier = "self"
+        bindings = tuple(self._bound(file).get(qualifier or reference.name, ()))
+        if qualifier:
+            qualifier = next((each.name for each in bindings if each.alias and each.name), qualifier)
+        scope, declared = (around.qualified, _declaration(around.signature, qualifier)) if around else ("", ())
+        site = _Site(file, self.true_name(file, reference), qualifier, scope, declared, bindings)
+        named = [each for each in also if each.symbol.name == site.name]
+        fits = {each: fit for each in (*self._defined(site), *named) if (fit := self._fit(site, each))}
+        fits = {each: fit for each, fit in fits.items() if each.symbol.kind != "declaration"} or fits
+        best = max(fits.values(), default=_Fit.NONE)
+        alone = len({each.key for each, fit in fits.items() if fit == best}) == 1
+        if best >= _Fit.IMPORTED:
+            return {each: Match.RESOLVED if alone else Match.LIKELY for each, fit in fits.items() if fit == best}
+        likely = alone and (best == _Fit.HINTED or is_distinctive(site.name) or (best == _Fit.NEAR and not qualifier))
+        return {each: Match.LIKELY if likely and fit == best else Match.NAME for each, fit in fits.items()}
+
+    def _bound(self, file: File) -> dict[str, list[Import]]:
+        """Imports by the name that they give. Those that give all of a module's names are under `*`."""
+        if file not in self._bindings:
+            bound = self._bindings[file] = {}
+            for each in file.imports:
+                name = local_name(each, file.language)
+                bound.setdefault("*" if name == "." else name, []).append(each)
+                if file.language in ("csharp", "elixir") and not each.alias:
+                    bound.setdefault("*", []).append(each)
+        return self._bindings[file]
+
+    def _defined(self, site: _Site) -> list[Definition]:
+        file, key = site.file, (site.file, site.name, site.qualifier)
+
+        def nearness(entry: Entry) -> tuple[bool, bool, bool]:
+            mentioned = [part in file.mentions for part in ("", "", *module_of(entry.path, entry.language))[-2:]]
+            return mentioned[1], entry.path.rpartition("/")[0] == file.folder, mentioned[0]
+
+        if key not in self._rivals:
+            entries = []
+            for name in (site.name, f"{site.qualifier}.{site.name}")[: 1 + site.qualifier[:1].isupper()]:
+                holders = self._tree.holders(schema.DEFINES_FIELD, name)
+                akin = [each for each in holders if family(each.language) == family(file.language)]
+                entries += sorted(akin, key=nearness, reverse=True)[:_RIVAL_FILES]
+            files = dict.fromkeys([file, *self._tree.files(entries)])
+            self._rivals[key] = [Definition(each, s) for each in files for s in each.by_name.get(site.name, ())]
+        return self._rivals[key]
+
+    def _fit(self, site: _Site, definition: Definition) -> _Fit:
+        symbol, kind = definition.symbol, family(site.file.language)
+        is_constructor = symbol.name == definition.owner and symbol.kind in (*_CALLABLES, "declaration")
+        if kind != family(definition.file.language) or is_constructor:
+            return _Fit.NONE
+        if not site.qualifier:
+            return self._bare(site, definition)
+        if site.qualifier in _SELF or site.qualifier in _SUPER:
+            return self._member(site, definition) if symbol.container else _Fit.NONE
+        return self._qualified(site, definition)
+
+    def _member(self, site: _Site, definition: Definition) -> _Fit:
+        """Of the class around the reference."""
+        if _is_within(site.scope, definition.symbol):
+            if site.qualifier in _SUPER:
+                return _Fit.NONE
+            if definition.file is site.file:
+                return _Fit.SCOPE
+            if site.file.language not in ("python", "javascript", "typescript", "java"):  # a class may span files
+                return _Fit.INHERITED
+        inherited = any(definition.owner in self._bases_of(site.file).get(each, ()) for each in site.scope.split("."))
+        return _Fit.FILE if inherited else _Fit.NAME
+
+    def _bare(self, site: _Site, definition: Definition) -> _Fit:
+        file, (other, symbol) = site.file, definition
+        kind = family(file.language)
+        is_member = symbol.kind == "method" or (bool(symbol.container) and kind == "elixir")
+        if other is file and symbol.container and not is_member and _is_within(site.scope, symbol):
+            return _Fit.SCOPE
+        inherited = self._member(site, definition) if is_member and kind in _IMPLICIT_SELF else _Fit.NONE
+        if inherited > _Fit.NAME or (is_member and kind not in _IMPLICIT_SELF):
+            return inherited
+        if other is file and not symbol.container:
+            return _Fit.FILE
+        if site.bindings:
+            reach = self._reach(file, site.bindings, other)
+            if symbol.container and kind in ("python", "javascript"):
+                return _Fit.NONE
+            return _Fit.IMPORTED if reach >= Reach.PACKAGE else _Fit.HINTED if reach else _Fit.NONE
+        everything = self._reach(file, self._bound(file).get("*", ()), other)
+        if symbol.container and kind != "c":
+            if everything == Reach.FILE and kind in ("java", "csharp", "elixir"):  # a static import
+                return _Fit.IMPORTED
+            return _Fit.NONE if kind in _NEEDS_IMPORT else _Fit.NAME
+        if everything >= Reach.PACKAGE or (kind in _SHARED_FOLDER and other.folder == file.folder):
+            return _Fit.NAME if is_member else _Fit.IMPORTED
+        if kind in _NEEDS_IMPORT:
+            is_script = kind == "javascript" and not file.imports and not other.imports
+            return _Fit.NEAR if everything or is_script else _Fit.NONE
+        if symbol.signature.startswith(("static ", "local ")) and not other.path.endswith((".h", ".hpp")):
+            return _Fit.NONE
+        return _Fit.NAME if is_member or kind == "java" else _Fit.NEAR
+
+    def _qualified(self, site: _Site, definition: Definition) -> _Fit:
+        file, (other, symbol), qualifier = site.file, definition, site.qualifier
+        reach, module = self._reach(file, site.bindings, other), module_of(other.path, other.language)
+        if qualifier == definition.owner:
+            if other is file:
+                return _Fit.FILE
+            visible = reach if site.bindings else self._reach(file, self._bound(file).get("*", ()), other)
+            if visible >= Reach.PACKAGE or (other.folder == file.folder and not site.bindings):
+                return _Fit.IMPORTED
+            return _Fit.HINTED if reach or not site.bindings or file.language in ("php", "elixir") else _Fit.NONE
+        is_module = any(not each.name or (squash(each.name),) == module[-1:] for each in site.bindings)
+        if reach >= Reach.PACKAGE and is_module and (not symbol.container or file.language in ("lua", "javascript")):
+            return _Fit.IMPORTED
+        if not symbol.container:
+            if reach and (is_module or file.language == "rust"):
+                return _Fit.NEAR
+            if (squash(qualifier),) == module[-1:] and not site.bindings and file.language != "go":
+                return _Fit.HINTED
+            extends = file.language in ("kotlin", "scala", "csharp", "cpp", "php") or qualifier in ("crate", "super")
+            return _Fit.NAME if extends and not site.bindings else _Fit.NONE
+        if definition.owner in site.declared:
+            return _Fit.HINTED
+        if site.bindings and (not reach or file.language == "go"):
+            return _Fit.NONE
+        if qualifier[0].isupper() and not qualifier.isupper() and file.language not in _CAPITALISED_VALUES:
+            return _Fit.NONE
+        owner = squash(definition.owner)
+        if squash(qualifier).endswith(owner) or (len(qualifier) > 3 and owner.endswith(squash(qualifier))):
+            return _Fit.NEAR if site.declared else _Fit.HINTED
+        return _Fit.NEAR if owner in file.mentions or other is file else _Fit.NAME
+
+    def _reach(self, file: File, imports: Sequence[Import], other: File) -> Reach:
+        return max((self.modules.reach(file, each, other) for each in imports), default=Reach.NONE)
+
+    def _bases_of(self, file: File) -> dict[str, set[str]]:
+        """By a class's name, the names that it refers to outside its members."""
+        if file not in self._bases:
+            bases = self._bases[file] = {}
+            for reference in file.references:
+                if (around := file.around(reference.line)) and around.kind not in _CALLABLES:
+                    bases.setdefault(around.name, set()).add(self.true_name(file, reference))
+        return self._bases[file]
+
+
+def _declaration(signature: str, name: str) -> tuple[str, ...]:
+    """`Cart` for `cart` in any of `(Cart cart)`, `(cart: &Cart)` and `(cart *Cart)`."""
+    parameters = map(lexical.identifiers, re.split(r"[(),]", signature)[1:] if name and name in signature else ())
+    return next((tuple(word for word in words if word != name) for words in parameters if name in words), ())
+
+
+def _is_within(scope: str, symbol: Symbol) -> bool:
+    return f"{scope}.".startswith(f"{symbol.container}.")
