@@ -36,6 +36,7 @@ class Installation:
     """One user's data folder and environment."""
 
     def __init__(self, settings):
+        self.settings = settings
         self.home = settings.moorings_home
         self.env = os.environ | {"MOORINGS_HOME": str(self.home), "COLLECTION_NAME": settings.collection_name}
         self.env |= {"MOORINGS_IDLE_SECONDS": "120"}

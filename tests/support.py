@@ -6,6 +6,7 @@ import time
 import uuid
 from contextlib import contextmanager
 
+from moorings_core.records import record_id
 from moorings_core.settings import Settings
 
 QDRANT_URL = os.environ.get("TEST_QDRANT_URL")
@@ -25,6 +26,10 @@ def fresh_settings(home, **more):
         moorings_home=home, qdrant_url=QDRANT_URL, qdrant_api_key=QDRANT_API_KEY, collection_name=name, **more
     )
     client = connect(QDRANT_URL, QDRANT_API_KEY)
+    if client.collection_exists(name):  # and those that MULTI_REPO_MODE made
+        for record in client.retrieve(name, [record_id("partitions", "all")]):
+            for each in record.payload["state"]["value"]:
+                client.delete_collection(each)
     client.delete_collection(name)
     client.close()
 
