@@ -9,7 +9,16 @@ from typing import TypeVar
 from memory_server.backup.entries import MEMORY, stored_record
 from memory_server.backup.reading import Backup
 from memory_server.memories import Memories
-from memory_server.model import BACKUP_RECORDS, IDENTITY, POLICY, TOMBSTONE, VERSION, Memory, new_revision_id
+from memory_server.model import (
+    BACKUP_RECORDS,
+    IDENTITY,
+    POLICY,
+    PRIVATE_MARK,
+    TOMBSTONE,
+    VERSION,
+    Memory,
+    new_revision_id,
+)
 from memory_server.storage.merging import compare, latest_links, merged
 from memory_server.storage.repository import StoredRecord, pages, version_record
 from moorings_core import schema
@@ -91,7 +100,7 @@ class Restore:
     def _merge_page(self, page: list[Memory]) -> None:
         ids = [memory.id for memory in page]
         here, buried = self._known(ids), self._repository.buried(ids)
-        taken, losers = [], []
+        taken, losers, spans = [], [], {}
         for memory in page:
             if memory.id in buried:
                 self.counts["kept_deleted"] += 1
@@ -100,16 +109,22 @@ class Restore:
                 taken.append(memory)
             elif _would_displace(memory, local):
                 self.counts["kept_newer"] += 1
+                if memory.private and _withheld(local):
+                    spans[memory.id] = memory.private
                 taken.append(_on_top(local, memory))
                 losers.append(version_record(memory))
             else:
                 joined = merged(local, memory)
-                same = "unchanged" if joined.payload() == local.payload() else "updated"
+                if joined.revision_id == local.revision_id and memory.private and _withheld(local):
+                    spans[memory.id] = memory.private
+                same = "unchanged" if joined.payload() == local.payload() and memory.id not in spans else "updated"
                 self.counts[same if joined.revision_id == memory.revision_id else "kept_newer"] += 1
-                taken.append(memory)
+                wins = joined.revision_id != local.revision_id
+                taken.append(replace(memory, private=local.private) if wins and _withheld(memory) else memory)
         if self._writing:
             self._repository.merge_records(losers)
             self._repository.merge(taken)
+            self._repository.update_each(spans, lambda each: replace(each, private=each.private or spans[each.id]))
 
     def _bury(self, stones: list[StoredRecord]) -> None:
         doomed = list(self._known(stone.key for stone in stones))
@@ -155,6 +170,11 @@ class Restore:
         for page in pages(items):
             self._memories.engine.activity.give_way()
             yield page
+
+
+def _withheld(memory: Memory) -> bool:
+    """Whether it came by sync, which leaves the private text behind. The other copy may have that."""
+    return PRIVATE_MARK in memory.information and not memory.private
 
 
 def _would_displace(incoming: Memory, local: Memory) -> bool:

@@ -57,7 +57,7 @@ class Backups:
         from memory_server.backup.operations import back_up, back_up_into
 
         engine, given = self._engine, arguments
-        engine.collection.open()
+        self._memories.save_usage()
         coverage = Coverage.named(engine.registry, given.repos, given.workspaces, given.tags)
         with engine.activity.waiting():
             if given.folder:

@@ -4,14 +4,14 @@ from tests.memory_server.backup.machines import Machine
 
 
 @pytest.fixture
-def laptop(tmp_path):
-    with Machine(tmp_path / "laptop") as machine:
+def laptop(tmp_path_factory):
+    with Machine.emptied(tmp_path_factory, "laptop") as machine:
         yield machine
 
 
 @pytest.fixture
-def server(tmp_path):
-    with Machine(tmp_path / "server") as machine:
+def server(tmp_path_factory):
+    with Machine.emptied(tmp_path_factory, "server") as machine:
         yield machine
 
 

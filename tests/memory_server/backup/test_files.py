@@ -49,8 +49,8 @@ def test_a_folder_keeps_the_newest_of_each_series_and_nothing_else_is_removed(la
     assert "removed" not in laptop.back_up(folder, folder=True, keep=1)
 
 
-def test_daily_backups_roll_and_pass_over_an_empty_store(tmp_path):
-    with Machine(tmp_path, moorings_daily_backups=2) as machine:
+def test_daily_backups_roll_and_pass_over_an_empty_store(tmp_path_factory):
+    with Machine.emptied(tmp_path_factory, "laptop", moorings_daily_backups=2) as machine:
         backups, folder = Backups(machine.memories), own_folder(machine.engine.settings)
         folder.mkdir(parents=True)
         old = [folder / f"daily-2020010{day}T120000Z.json" for day in (1, 2)]

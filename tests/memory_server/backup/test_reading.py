@@ -10,7 +10,7 @@ from tests.memory_server.backup.machines import Machine
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
     folder = tmp_path_factory.mktemp("good")
-    with Machine(folder / "home") as machine:
+    with Machine.emptied(tmp_path_factory, "laptop") as machine:
         machine.edit(machine.store("café\nclosed", "api"), "café\nopen 部署")
         machine.store("second")
         machine.back_up(folder / "good.json")
@@ -19,7 +19,7 @@ def good(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def empty(tmp_path_factory):
-    with Machine(tmp_path_factory.mktemp("empty")) as machine:
+    with Machine.emptied(tmp_path_factory, "server") as machine:
         yield machine
 
 
@@ -44,6 +44,8 @@ def changed(change):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.encode("utf-16-be"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: json.dumps(json.loads(text), separators=(",", ":"), ensure_ascii=False).encode(),
         lambda text: json.dumps(json.loads(text), indent=4, sort_keys=True).encode(),
         lambda text: f"\n\n{text}\n\n".encode(),
     ],

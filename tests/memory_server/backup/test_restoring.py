@@ -1,21 +1,27 @@
 import json
-from random import Random
 
 import pytest
 
 from moorings_core.errors import MooringsError
-from tests.memory_server.backup.machines import Machine, act
+from tests.memory_server.backup.machines import SEEDS, Machine, act, seeded
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_after_random_operations_a_backup_restores_to_an_equal_store(seed, laptop, server, file):
-    random = Random(seed)
-    for _ in range(70):
-        act(laptop, random)
-    saved = laptop.contents()
-    count = laptop.back_up(file)["memories"]
-    assert server.restore(file)["created"] == count > 10
-    assert server.contents() == saved
+def replaceable(contents):
+    """Tombstones, repos and hours of use are only ever added to."""
+    return {key: value for key, value in contents.items() if key[0] not in ("tombstone", "repo", "active-hours")}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_after_random_operations_a_backup_restores_to_an_equal_store(seed, laptop, server, file, monkeypatch):
+    random = seeded(seed, monkeypatch)
+    for operations in (50, 20, 20):  # into an empty store, then into one that holds the backup before
+        for _ in range(operations):
+            act(laptop, random)
+        saved = laptop.contents()
+        count = laptop.back_up(file)["memories"]
+        server.restore(file)
+        assert server.contents() == saved
+    assert count > 10
     assert server.restore(file)["unchanged"] == count
     assert server.contents() == saved
 
@@ -27,10 +33,11 @@ def test_after_random_operations_a_backup_restores_to_an_equal_store(seed, lapto
 
     assert server.restore(file, strategy="replace", dry_run=True)["dry_run"]
     assert server.contents() == later
-    server.restore(file, strategy="replace")
+    safety = server.restore(file, strategy="replace")["safety_backup"]
     replaced = server.contents()
-    assert {key: replaced.get(key) for key in saved if key[0] != "active-hours"}.items() <= saved.items()
-    assert {key[0] for key in replaced.keys() - saved.keys()} <= {"tombstone", "repo", "active-hours"}
+    assert replaceable(replaced) == replaceable(saved)
+    server.restore(safety, strategy="replace")
+    assert replaceable(server.contents()) == replaceable(later)
 
 
 def test_merge_keeps_newer_edits_and_deletions_and_takes_the_rest(laptop, server, file):
@@ -97,8 +104,8 @@ def test_replace_changes_nothing_without_its_safety_backup(laptop, file):
     assert laptop.texts() == ["precious"]
 
 
-def test_replace_is_refused_where_sync_would_undo_it(tmp_path, file):
-    with Machine(tmp_path / "home", moorings_sync_url="dbname=unused") as machine:
+def test_replace_is_refused_where_sync_would_undo_it(tmp_path_factory, file):
+    with Machine.emptied(tmp_path_factory, "laptop", moorings_sync_url="dbname=unused") as machine:
         machine.back_up(file)
         with pytest.raises(MooringsError, match="syncs with other machines"):
             machine.restore(file, strategy="replace")
