@@ -32,6 +32,7 @@ class Document:
         self._repos_met: set[str] = set()
 
     def chunks(self) -> Iterator[bytes]:
+        self._engine.collection.open()  # it refuses a foreign collection, and finds those of MULTI_REPO_MODE
         header = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,

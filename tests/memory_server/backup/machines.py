@@ -6,6 +6,9 @@ from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import asdict, replace
 from random import Random
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
 from memory_server.backup.entries import stored_record
 from memory_server.backup.service import backup_service
 from memory_server.memories import Memories
@@ -91,6 +94,14 @@ def contents(engine):
     found |= {(each.type, each.key): each.value for each in records if each.type in BACKUP_RECORDS}
     engine.registry.reload()
     return found | {("repo", repo.id): asdict(repo) for repo in engine.registry.repos()}
+
+
+def key_pair(path):
+    key = Ed25519PrivateKey.generate()
+    path.touch(0o600)
+    path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
+    path.with_suffix(".pub").write_bytes(key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH))
+    return path, path.with_suffix(".pub")
 
 
 def seeded(seed, monkeypatch):

@@ -1,24 +1,18 @@
 import os
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
+from memory_server.backup.coverage import Coverage
 from memory_server.backup.files import own_folder
+from memory_server.backup.operations import back_up
 from memory_server.backup.service import Backups
+from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError, UnavailableError
-from tests.memory_server.backup.machines import Machine
-
-
-def key_pair(path):
-    key = Ed25519PrivateKey.generate()
-    path.touch(0o600)
-    path.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()))
-    path.with_suffix(".pub").write_bytes(key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH))
-    return path, path.with_suffix(".pub")
+from tests.memory_server.backup.machines import Machine, key_pair
 
 
 @pytest.mark.parametrize("passphrase", [None, "open sesame"])
@@ -99,3 +93,15 @@ def test_ssh_keygen_makes_the_very_same_signature(laptop, tmp_path, file):
     assert (
         subprocess.run(command, input=file.read_bytes(), capture_output=True, check=True).stdout.split() == ours.split()
     )
+
+
+def test_a_backup_covers_the_collections_of_every_repo(server, tmp_path, file):
+    with Machine(tmp_path / "split", multi_repo_mode=True) as machine:
+        machine.edit(machine.store("old", "api"), "in a collection of its own")
+        machine.store("in the main one")
+        saved, settings = machine.contents(), machine.engine.settings
+        machine.engine.close()
+        with closing(Engine(settings.model_copy(update={"multi_repo_mode": False}))) as unopened:
+            back_up(unopened, file, Coverage())
+    server.restore(file)
+    assert server.contents() == saved
