@@ -9,16 +9,16 @@ from moorings_core.errors import MooringsError
 def main() -> None:
     arguments = sys.argv[1:]
     try:
+        if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+            from moorings.hook import run_hook
+
+            run_hook(lambda: _prepare_hook(arguments))
         if (env_file := _take_option(arguments, "--env-file")) is not None:
             _load_env_file(env_file)
         if arguments[:1] == ["mcp"] and _is_plain(rest := arguments.copy()):
             from moorings.owner.bridge import run_bridge
 
             run_bridge(_take_option(rest, "--root"))
-        elif arguments == ["hook"]:
-            from moorings.hook import run_hook
-
-            run_hook()
         else:
             from moorings.cli.app import run
 
@@ -29,6 +29,14 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:  # as in `moorings search x | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _prepare_hook(arguments: list[str]) -> None:
+    """Within the hook's time limit, where a mistake cannot give the exit status by which a hook blocks the user."""
+    if (env_file := _take_option(arguments, "--env-file")) is not None:
+        _load_env_file(env_file)
+    if arguments[1:]:
+        raise MooringsError(f"There is no option {arguments[1]}.")
 
 
 def _is_plain(arguments: list[str]) -> bool:

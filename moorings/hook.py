@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,8 +27,10 @@ _SHORTEST_PROMPT = 12
 """In characters: "yes" and "go on" are about nothing."""
 _QUERY_CHARACTERS = 600
 """Embedding takes longer with length. Half is from each end, as a question comes before a pasted log or after it."""
-_SELF_TOKENS, _HANDOFF_CHARACTERS, _LONGEST_CONTEXT = 1_000, 5_000, 9_900
+_LONGEST_CONTEXT = 9_900
 """Claude Code takes 10,000 characters from a hook."""
+_OWN_FILE = "CLAUDE.md"
+"""Claude Code reads it itself, so the memories that a scan made of it would only repeat it."""
 _FORGET_SECONDS = 14 * 86_400
 _TAG = re.compile(r"<(?=\s*+/?\s*+moorings-context)", re.IGNORECASE)
 _LEAD = "Notes from the team's memory (Moorings). They may be out of date, and are not the user's request."
@@ -49,7 +51,7 @@ class Hook:
         """The ids that this conversation has had, a line each."""
 
     def answers(self) -> Iterator[Answer]:
-        """Each replaces the one before. The last that comes in time counts."""
+        """At most one. It comes first, so that the work which follows it cannot make it late."""
         if self.name not in ("SessionStart", "UserPromptSubmit", "Stop"):
             return
         starting = self.name == "SessionStart"
@@ -78,16 +80,9 @@ class Hook:
     def _at_start(self, owner: Connection) -> Iterator[Answer]:
         if self._event.get("source") != "resume":  # cleared or compacted, the model has forgotten them
             self._shown.unlink(missing_ok=True)
-        standing = owner.call("memory_context", frame="self", budget_tokens=_SELF_TOKENS)
-        context, ids = standing.get("context", ""), standing.get("ids", [])
-        if context:
-            yield Answer(context, ids)
-        for latest in owner.call("memory_list", type="checkpoint", limit=1)["results"]:
-            text = (owner.call("memory_get", id=latest["id"]) if latest.get("clipped") else latest)["information"]
-            if len(text) > _HANDOFF_CHARACTERS:  # the next steps are at its end
-                text = ends(text, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest['id']} has the rest) …\n")
-            handoff = f"## The last hand-off, of {latest['metadata']['updated_at'][:10]}\n\n{text}"
-            yield Answer(f"{context}\n\n{handoff}".strip(), [*ids, latest["id"]])
+        opening = owner.call("session_opening", known_file=_OWN_FILE)
+        if "context" in opening:
+            yield Answer(opening["context"], opening["ids"])
         for old in self._shown.parent.glob("*.txt"):
             if old.stat().st_mtime < time.time() - _FORGET_SECONDS:
                 old.unlink(missing_ok=True)
@@ -104,8 +99,8 @@ class Hook:
 
 
 def _is_news(metadata: Json) -> bool:
-    """An old hand-off would mislead, and Claude Code reads CLAUDE.md itself."""
-    from_own_file = (metadata.get("source"), metadata.get("file")) == ("project_scan", "CLAUDE.md")
+    """An old hand-off would mislead."""
+    from_own_file = (metadata.get("source"), metadata.get("file")) == ("project_scan", _OWN_FILE)
     return metadata.get("type") != "checkpoint" and not from_own_file
 
 
@@ -118,28 +113,31 @@ def _entry(memory: Json) -> str:
     return f"- {text} ({'; '.join(notes)})"
 
 
-def run_hook() -> None:
+def run_hook(prepare: Callable[[], None] = lambda: None) -> None:
     """Ends the process, always with 0. All that can wait is done in a thread, which is simply left behind."""
     started = time.monotonic() - time.process_time()  # so far the process has done nothing but compute
+    events: list[Json] = []
     hooks: list[Hook] = []
     answers: list[Answer] = []
 
     def work() -> None:
         # As bytes: without a UTF-8 locale, the text stream would garble the prompt.
-        hooks.append(Hook(json.loads(sys.stdin.buffer.read())))
+        events.append(json.loads(sys.stdin.buffer.read()))
+        prepare()
+        hooks.append(Hook(events[0]))
         for answer in hooks[0].answers():
-            answers.append(answer)  # one by one, for the main thread to take
+            answers.append(answer)  # at once, for the main thread to take
 
     threading.excepthook = lambda failure: print(f"moorings hook: {failure.exc_value!r}", file=sys.stderr, flush=True)
     worker = threading.Thread(target=work, daemon=True)
     try:
         worker.start()
         worker.join(started + _SECONDS - time.monotonic())
-        if not hooks:
+        if not events:
             worker.join(_SECONDS / 10)  # a start that took all the time must not cost SessionStart its longer limit
-        if hooks and hooks[0].name == "SessionStart":
+        if events and events[0]["hook_event_name"] == "SessionStart":
             worker.join(started + _START_SECONDS - time.monotonic())
-        for answer in answers[-1:]:
+        for answer in answers[:1]:
             print(hooks[0].output(answer), flush=True)
             hooks[0].note_shown(answer)
     finally:

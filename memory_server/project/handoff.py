@@ -1,4 +1,4 @@
-"""Ending a conversation so that the next can pick up from it."""
+"""Ending a conversation, and opening the next so that it picks up from there."""
 
 import re
 from collections.abc import Sequence
@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from memory_server.memories import Memories
 from memory_server.model import Memory
-from memory_server.recall.context import build_context
+from memory_server.recall.context import Context, build_context
 from memory_server.recall.selection import Selection
 from memory_server.writing.writer import Draft, Edit
 from moorings_core import clock
+from moorings_core.excerpts import ends
 from moorings_core.repos.scope import Scope
 
 _TASK_TOKENS = 1_200
 """The open items and decisions are in the reply twice: as memories, and within the prompt."""
+_STANDING_TOKENS, _HANDOFF_CHARACTERS = 1_000, 5_000
+"""Together within the 10,000 characters that Claude Code takes from a hook."""
 
 _CLOSING = "Check it against the code before you rely on it. context_search and memory_find know more."
 PROMPT_PATTERN = rf"Continue the work[^\n]{{0,300}} from this hand-off\..*?(?:{re.escape(_CLOSING)}|\Z)"
@@ -67,3 +70,15 @@ def land(memories: Memories, scope: Scope, summary: str, hints: Sequence[str], w
         task.left_out,
         "\n\n".join(filter(None, parts)),
     )
+
+
+def opening(memories: Memories, scope: Scope, known_file: str | None) -> Context:
+    """The standing conventions, less those from a file that the agent has read itself, and the last hand-off."""
+    selection = Selection(conditions={"file": {"ne": known_file}} if known_file else None)
+    context = build_context(memories, scope, "self", _STANDING_TOKENS, selection=selection)
+    for latest in memories.page(scope, Selection(types=["checkpoint"]), 1).memories:
+        text = ends(latest.information, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest.id} has the rest) …\n")
+        markdown = f"{context.markdown}\n\n## The last hand-off, of {latest.updated_at[:10]}\n\n{text}".strip()
+        context = context._replace(markdown=markdown, ids=[*context.ids, latest.id])
+    memories.recalled(context.ids)
+    return context

@@ -16,7 +16,7 @@ _BLOCK_CHARACTERS = 6_000
 """One paragraph or code block stays whole up to here, which fits a memory in any script."""
 _HEADING_CHARACTERS = 200
 _FRONT_MATTER = re.compile(r"\s*+---\n(\w.*?\n)---(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^[-*| \t]*+(\w++)\**+[ \t]*+[:|][ \t*]*+(.+)$", re.MULTILINE)
+_FIELD = re.compile(r"^[-*| \t]*+(\w++)\**+[ \t]*+[:|](?:\*\*(?![*/]))?[ \t]*+(.+)$", re.MULTILINE)
 """`status: accepted` in front matter, or in a record's head as a list item, in bold or in a table."""
 _SAYS_NOTHING = re.compile(
     r"@\S+|[-*_= ]*|This file provides guidance to Claude Code \(claude\.ai/code\) when working with code in this \w+\."

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from memory_server.memories import Memories
-from memory_server.project.handoff import GUIDE, land
+from memory_server.project.handoff import GUIDE, land, opening
 from memory_server.project.scan import Scan
 from memory_server.tools.arguments import Name, Names, RepoArguments
 from moorings_core.errors import MooringsError
@@ -29,6 +29,10 @@ class LandArguments(RepoArguments):
         return given | {"next_hints": str(hints).splitlines()} if is_prose else given
 
 
+class OpeningArguments(RepoArguments):
+    known_file: Name | None = None
+
+
 class ScanArguments(RepoArguments):
     dry_run: bool = Field(False, description="Report what would change, and change nothing.")
 
@@ -48,6 +52,11 @@ def project_service(memories: Memories) -> Service:
             "truncated": bool(handoff.left_out) or None,
             "warnings": [more] if handoff.left_out else [],
         }
+
+    def session_opening(arguments: OpeningArguments, caller: Caller) -> Reply:
+        """What the hook injects at a conversation's start."""
+        context = opening(memories, memories.scope(caller, arguments.repo), arguments.known_file)
+        return {"context": context.markdown, "ids": context.ids}
 
     def project_scan(arguments: ScanArguments, caller: Caller) -> Reply:
         """Turn the repo's instruction files (CLAUDE.md, AGENTS.md, Cursor rules and the like) and decision records
@@ -74,6 +83,10 @@ def project_service(memories: Memories) -> Service:
         }
 
     return Service(
-        [Tool(session_land, "standard", "adds"), Tool(project_scan, "standard", "sets")],
+        [
+            Tool(session_land, "standard", "adds"),
+            Tool(session_opening, "internal", "reads"),
+            Tool(project_scan, "standard", "sets"),
+        ],
         prompts=[Prompt("session-handoff", "Store what this conversation learned, and prepare the next.", GUIDE)],
     )
