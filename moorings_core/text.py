@@ -13,10 +13,12 @@ _CHARACTERS_PER_TOKEN = 4
 
 def decode(data: bytes) -> str | None:
     """A file's text with `\\n` line ends and no BOM, whatever it was saved as. None if it is not text."""
-    match = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
-    if match is None:
-        return None
-    text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(errors="replace")
+    if "\ufffd" in text or "\0" in text:  # the detector takes some valid UTF-8, such as joined emoji, for a code page
+        if (match := charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()) is None:
+            return None
+        text = str(match)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return None if "\0" in text else text
 
 
