@@ -43,7 +43,8 @@ class Review:
         for stand in self._live(scope):
             counts.setdefault(stand.standing.status, set()).add(stand.memory.id)
         flagged = len({memory_id for status in _FLAGS for memory_id in counts.get(status, ())})
-        step = f"The code of {flagged} memories has changed or gone. memory_review lists them." if flagged else None
+        whose = "1 memory" if flagged == 1 else f"{flagged} memories"
+        step = f"The code of {whose} has changed or gone. See memory_review, or `moorings review`." if flagged else None
         return Report({status: len(ids) for status, ids in counts.items()}, next_step=step)
 
     def touched(self, scope: Scope, before: Sequence[Touched], after: Sequence[Touched]) -> list[Reply]:

@@ -55,7 +55,7 @@ class ActiveHours:
         return len(hours) - bisect_right(hours, datetime.fromisoformat(moment).timestamp() // _HOUR)
 
     def total(self) -> int:
-        return len(self._all())
+        return len(self._noted.union(self._all()))
 
     def strength(self, memory: Memory) -> float:
         """1 when written, edited or reinforced, and falling towards 0."""

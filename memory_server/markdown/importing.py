@@ -1,6 +1,7 @@
 """Reading a folder of Markdown files back, matched by id. Every file is checked before anything is written."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -9,11 +10,11 @@ from memory_server.extensions import AnchorRequest
 from memory_server.markdown.exporting import INDEX_MARK
 from memory_server.markdown.notes import Note, parse
 from memory_server.memories import Memories
-from memory_server.model import Lifecycle, Memory
+from memory_server.model import Anchor, Lifecycle, Memory
 from memory_server.organising.links import with_link
 from memory_server.writing.checks import checked_time
 from memory_server.writing.private import split_private
-from memory_server.writing.writer import Draft
+from memory_server.writing.writer import Draft, united
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, Scope
 from moorings_core.text import decode
@@ -96,7 +97,8 @@ def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> 
     repository, memory = memories.repository, file.memory
     if not memory.id:
         stored = memories.writer.store(file.scope, Draft(file.note.text, memory.metadata, lifecycle=memory.lifecycle))
-        repository.update(stored.memory.id, lambda current: _linked(current, file.note))
+        anchors = _bound(memories, file, warnings)
+        repository.update(stored.memory.id, lambda now: _anchored(memories, _linked(now, file.note), anchors))
         return "created" if stored.status == "created" else "unchanged"
     if repository.buried([memory.id]):
         warnings.append(f"{file.name} is of a deleted memory. Remove its id to store it again.")
@@ -104,12 +106,15 @@ def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> 
     current = next(iter(repository.get([memory.id])), None)
     if current is None:
         fresh = replace(_linked(memory, file.note), revision=file.note.revision or 1)
-        repository.merge([_anchored(memories, file, fresh, warnings)])
+        repository.merge([_anchored(memories, fresh, _bound(memories, file, warnings))])
         return "created"
     outdated = file.note.revision not in (None, current.revision)
     if outdated and not force and not _edited(current, file).same_content(current):
         warnings.append(f"{file.name} was skipped: its memory has changed since the export. --force imports it anyway.")
         return "skipped"
+    shown = memories.present.whole(file.scope, [current])[0]["anchors"] or ()
+    if _places(file.note.anchors) != _places(shown):
+        warnings.append(f"{file.name} names other anchors than its memory has. `memory update --at` changes them.")
     after = repository.update(memory.id, lambda stored: _linked(_edited(stored, file), file.note))
     return "unchanged" if after.payload() == current.payload() else "updated"
 
@@ -131,13 +136,18 @@ def _linked(memory: Memory, note: Note) -> Memory:
     return memory
 
 
-def _anchored(memories: Memories, file: _File, memory: Memory, warnings: list[str]) -> Memory:
-    places = [each for each in file.note.anchors if isinstance(each, dict)]
-    requests = [
-        AnchorRequest(str(each.get("path", "")) or None, str(each.get("symbol", "")) or None) for each in places
-    ]
+def _places(anchors: Sequence[object]) -> list[AnchorRequest]:
+    given = [each for each in anchors if isinstance(each, dict)]
+    return [AnchorRequest(str(each.get("path") or "") or None, str(each.get("symbol") or "") or None) for each in given]
+
+
+def _bound(memories: Memories, file: _File, warnings: list[str]) -> list[Anchor]:
     try:
-        return memories.writer.with_anchors(memory, memories.anchoring.bind(file.scope, requests, ""))
+        return memories.anchoring.bind(file.scope, _places(file.note.anchors), "") if file.note.anchors else []
     except MooringsError as error:
         warnings.append(f"{file.name} was stored without its anchors: {error}")
-        return memory
+        return []
+
+
+def _anchored(memories: Memories, memory: Memory, anchors: list[Anchor]) -> Memory:
+    return memories.writer.with_anchors(memory, united(memory.anchors, anchors))

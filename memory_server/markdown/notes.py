@@ -14,6 +14,7 @@ _OWN = "moorings"
 _LINKS = "<!-- links -->"
 _LINK = re.compile(r"[-*+] +(?:([\w-]+):? +)?\[\[([^\]|]+)(?:\|[^\]]*)?\]\](?: +\((\d(?:\.\d+)?)\))?")
 _FENCE = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _TITLE_CHARACTERS = 80
 
 
@@ -75,13 +76,15 @@ def parse(text: str) -> Note:
         if len(parts) < 3:
             raise MooringsError("The front matter has no closing line of ---.")
         try:
-            front, body = yaml.load(parts[1], _Loader) or {}, parts[2]
+            front, body = yaml.load(parts[1].replace(":\u00a0", ": "), _Loader) or {}, parts[2]
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             raise MooringsError(f"The front matter is not valid YAML: {' '.join(str(error).split())[:300]}") from None
     if not isinstance(front, dict):
         raise MooringsError("The front matter must be keys and values.")
     front = {key.lower() if key.lower() in ("id", _OWN) else key: front[name] for name in front if (key := str(name))}
     memory_id, own = front.pop("id", None), front.pop(_OWN, None) or {}
+    if memory_id and not own and not _ID.fullmatch(str(memory_id).strip()):  # another tool's, such as `id: intro`
+        front["id"], memory_id = memory_id, None
     kinds = {"revision": int, "state": str, "anchors": list, "metadata": dict}
     if not isinstance(own, dict) or not all(isinstance(value, kinds.get(key, ())) for key, value in own.items()):
         raise MooringsError(f"'{_OWN}' in the front matter holds only revision, state, anchors and metadata.")

@@ -11,6 +11,7 @@ from moorings_core.store.filters import AllOf, AnyOf, Between, Contains, Eq, Fil
 _RANGES = ("gt", "gte", "lt", "lte")
 _OPERATORS = ("eq", "ne", *_RANGES, "in", "contains")
 _PLAIN_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?")
 _TIMES = ("created_at", "updated_at", "expires_at", "event_at")
 
 
@@ -63,7 +64,7 @@ def _test(key: str, operator: str, operand: Any) -> Filter:
 
 
 def _bound(operand: Any, name: str) -> float | str:
-    if isinstance(operand, int | float) or re.fullmatch(r"-?\d{1,18}(\.\d+)?", str(operand)):
+    if isinstance(operand, int | float) or _NUMBER.fullmatch(str(operand)):
         return float(operand)
     return checked_time(operand, name)
 
@@ -73,6 +74,8 @@ def _equal(key: str, value: Any) -> Filter:
         return IsEmpty(key)
     if key.removeprefix("metadata.") in _TIMES:
         return Eq(key, checked_time(value, f"'filter': {key}"))
+    if isinstance(value, str) and _NUMBER.fullmatch(value):  # some clients send every number as text
+        return AnyOf(Eq(key, value), _equal(key, float(value)))
     if isinstance(value, str | bool):
         return Eq(key, value)
     if isinstance(value, int | float):  # as a range, 1 also equals 1.0

@@ -20,6 +20,8 @@ _CLIP_TOKENS = 300
 _CLIP_CHARACTERS = characters(_CLIP_TOKENS)
 _PREVIEW_CHARACTERS = 120
 _LINKS_SHOWN = 50
+_ENVELOPE_TOKENS = 60
+"""For what a reply holds beside its results: a cursor, and the warning that it was cut."""
 
 
 @dataclass
@@ -94,9 +96,9 @@ def clip(text: str, length: int) -> str:
 
 def fitting(items: Sequence[Reply], budget_tokens: int = BUDGET_TOKENS) -> list[Reply]:
     """As many of the first as the budget has room for, and at least one."""
-    spent = 0
+    spent = _ENVELOPE_TOKENS
     for at, item in enumerate(items):
-        spent += tokens(item)
+        spent += tokens(item) + 1
         if at and spent > budget_tokens:
             return list(items[:at])
     return list(items)

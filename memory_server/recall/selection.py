@@ -10,10 +10,10 @@ from memory_server.extensions import Anchoring, AnchorStatus
 from memory_server.model import TRANSCRIPT, Lifecycle
 from memory_server.recall.conditions import parse_conditions
 from memory_server.recall.identities import Identities
-from memory_server.storage.points import SHELVES, entity_key, metadata_key, shelf_key
+from memory_server.storage.points import SHELVES, entity_key, label_key, metadata_key, shelf_key
 from memory_server.writing.checks import checked_time, checked_workspace
 from moorings_core import clock, schema
-from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TAGS, TOPIC, TYPE, UPDATED_AT, WORKSPACE
+from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
 from moorings_core.repos.scope import Scope
 from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
@@ -81,8 +81,8 @@ def to_filter(
         on_shelves(scope, *shelves),
         Not(Eq(TYPE, TRANSCRIPT)) if chosen.lifecycle != "active" and not chosen.with_transcripts else None,
         In(TYPE, types) if types else None,
-        Eq(TOPIC, chosen.topic) if chosen.topic else None,
-        *(Eq(TAGS, tag) for tag in chosen.tags),
+        Eq(KEYS, label_key("topic", chosen.topic)) if chosen.topic else None,
+        *(Eq(KEYS, label_key("tag", tag)) for tag in chosen.tags),
         In(WORKSPACE, list(map(checked_workspace, chosen.workspaces))) if set(chosen.workspaces) - {"*"} else None,
         *(Eq(KEYS, metadata_key(name, value)) for name, value in keyed.items() if value),
         In(KEYS, list(map(entity_key, identities.names_of(chosen.entity)))) if chosen.entity else None,

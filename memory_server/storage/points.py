@@ -52,6 +52,11 @@ def metadata_key(name: str, value: object) -> str:
     return f"{name}:{value}"
 
 
+def label_key(name: str, label: str) -> str:
+    """For a topic or a tag, which people spell in any letter case."""
+    return metadata_key(name, label.strip().casefold())
+
+
 def turn_key(memory: Memory, offset: int = 0) -> str:
     """Names a message, or its neighbour, by its place in its conversation."""
     return (
@@ -124,6 +129,8 @@ def _keys(memory: Memory) -> list[str]:
     shelf = TRANSCRIPT if memory.type == TRANSCRIPT and memory.lifecycle == "active" else memory.lifecycle
     keys = [shelf_key(shelf), shelf_key(shelf, memory.repo)]
     keys += [metadata_key(name, memory.metadata[name]) for name in _KEYED_METADATA if name in memory.metadata]
+    keys += [label_key("topic", str(memory.metadata["topic"]))] if "topic" in memory.metadata else []
+    keys += [label_key("tag", tag) for tag in memory.metadata.get("tags", ())]
     keys += map(entity_key, entities(memory.information))
     if links := memory.live_links:
         keys += [HAS_LINKS, *(link_key(link.to) for link in links), *(link_type_key(link.type) for link in links)]

@@ -17,6 +17,7 @@ from moorings.cli.memory_options import (
     Metadata,
     Repo,
     Text,
+    place_of,
     read_items,
     read_text,
     show_fields,
@@ -67,8 +68,10 @@ def remember(
     def show(reply: Reply) -> None:
         out.print(f"{reply['status']} {reply['id']}")
         for anchor in reply.get("anchors", []):
-            place = ":".join(anchor[key] for key in ("path", "symbol") if key in anchor)
-            out.print(plain(f"  at {place} ({anchor['status']})", "dim"))
+            doubtful = anchor["status"] != "current"
+            out.print(plain(f"  at {place_of(anchor)} ({anchor['status']})", "yellow" if doubtful else "dim"))
+            for candidate in anchor.get("candidates", []):
+                out.print(plain(f"    did you mean {place_of(candidate)}?", "yellow"))
         if "similar" in reply:
             out.print("Similar:")
         for memory in reply.get("similar", []):

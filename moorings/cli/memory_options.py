@@ -147,6 +147,11 @@ def read_items(path: Path) -> list[Any]:
     return list(items)
 
 
+def place_of(anchor: Reply) -> str:
+    """As `--at` spells it."""
+    return ":".join(anchor[key] for key in ("path", "symbol") if key in anchor)
+
+
 def show_memories(reply: Reply) -> None:
     if reply.get("suggestion"):
         err.print(plain(f"Also searched for: {reply['suggestion']}", "dim"))

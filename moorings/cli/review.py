@@ -7,6 +7,7 @@ from typing import Literal
 from cyclopts import App
 
 from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
+from moorings.cli.memory_options import place_of
 from moorings.cli.progress import wait_for_index
 from moorings.owner.address import project_root, setting
 from moorings_core import limits
@@ -77,7 +78,7 @@ def _summary(listed: int, flagged: int, base: str | None) -> str:
 
 
 def _place(anchor: Reply) -> str:
-    place = ":".join(anchor[key] for key in ("path", "symbol") if key in anchor)
+    place = place_of(anchor)
     return f"{place} (line {anchor['start_line']})" if "start_line" in anchor else place
 
 

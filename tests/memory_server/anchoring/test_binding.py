@@ -108,3 +108,16 @@ def test_the_stored_source_holds_no_credential(workspace):
     [anchor] = project.host.memories.get(project.remember("a.py:login")).anchors
     assert "connect" in anchor["source"]
     assert token not in str(anchor)
+
+
+def test_a_markdown_file_anchors_a_new_memory_and_is_told_that_it_cannot_move_an_anchor(workspace, tmp_path):
+    project = workspace({"a.py": PARSE, "b.py": "x = 1\n"})
+    write(tmp_path, {"new/a.md": "---\nmoorings:\n  anchors:\n  - {path: a.py, symbol: parse}\n---\nZebras"})
+    project.call("memory_import", folder=tmp_path / "new")
+    [memory] = project.listed()
+    assert project.where(memory) == ("current", "a.py:parse")
+    project.call("memory_export", folder=tmp_path / "out")
+    assert "warnings" not in project.call("memory_import", folder=tmp_path / "out")
+    note = tmp_path / "out" / f"{memory}.md"
+    note.write_text(note.read_text().replace("a.py", "b.py"))
+    assert "other anchors" in project.call("memory_import", folder=note)["warnings"][0]

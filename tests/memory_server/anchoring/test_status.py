@@ -1,6 +1,5 @@
+import errno
 import os
-
-import pytest
 
 from memory_server.anchoring.service import anchoring_service
 from memory_server.anchoring.watch import Watch
@@ -75,17 +74,27 @@ def test_a_change_late_in_a_long_file_is_named(workspace):
     assert project.anchor(memory)["diff"].endswith("These members differ: parse.")
 
 
-def test_an_unreadable_folder_loses_no_anchor(workspace):
+def test_an_unreadable_folder_loses_no_anchor(workspace, monkeypatch):
     project = workspace({"lib/a.py": PARSE})
-    memory = project.remember("lib/a.py:parse")
-    (project.root / "lib").chmod(0)
+    memory, folder, scandir = project.remember("lib/a.py:parse"), project.root / "lib", os.scandir
+
+    def refusing(path="."):
+        if str(path) == str(folder):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return scandir(path)
+
+    folder.chmod(0)
     try:
-        if os.access(project.root / "lib", os.R_OK, effective_ids=True):
-            pytest.skip("permissions do not hold this user back")
+        if os.access(folder, os.R_OK):  # permissions do not bind root, so it is made to look as it would to others
+            monkeypatch.setattr(os, "scandir", refusing)
+            project.settle()
+            (folder / "a.py").unlink()
         project.settle()
+        assert project.call("index_status")["checkouts"][0]["unreadable"][0]["path"] == "lib"
         assert project.where(memory) == ("current", "lib/a.py:parse")
+        assert project.listed(anchor_status="missing") == set()
     finally:
-        (project.root / "lib").chmod(0o755)
+        folder.chmod(0o755)
 
 
 def test_a_memory_service_without_the_indexer_gives_the_same_answers(workspace):

@@ -54,6 +54,7 @@ def test_an_old_export_undoes_neither_an_edit_nor_a_delete(agent, exported):
         ("---\ntags: [a\n---\ntext", "YAML"),
         ("---\na: &a [1]\nb: *a\n---\ntext", "aliases"),
         ("---\npriority: high\n---\ntext", "priority"),
+        ("---\nexpires_at: 01/02/2031\n---\ntext", "01/02/2031"),
         ("text\n<!-- links -->\nnonsense", "each line"),
     ],
 )
@@ -69,3 +70,14 @@ def test_an_index_of_the_users_own_is_not_overwritten(agent, tmp_path):
     (tmp_path / "index.md").write_text("mine")
     with pytest.raises(MooringsError, match="overwritten"):
         agent.memory_export(folder=tmp_path)
+
+
+@pytest.mark.parametrize("date", ["2031-03-15", "15/03/2031", "3/15/2031", "15.03.2031", "March 15, 2031"])
+def test_a_note_from_another_tool_is_read_as_it_was_meant(agent, tmp_path, date):
+    front = f"---\nid: intro\ntopic:\u00a0café\nexpires_at: {date}\n---\n"
+    (tmp_path / "a.md").write_text(front + "Fufa 👨\u200d🔧 ✅", "utf-8")
+    agent.memory_import(folder=tmp_path)
+    [memory] = agent.memory_list()["results"]
+    assert memory["information"] == "Fufa 👨\u200d🔧 ✅"
+    assert (memory["metadata"]["id"], memory["metadata"]["topic"]) == ("intro", "café")
+    assert memory["metadata"]["expires_at"].startswith("2031-03-15T")

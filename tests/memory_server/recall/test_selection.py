@@ -88,3 +88,9 @@ def test_a_timeline_goes_by_when_things_happened(agent):
         (later, "The outage ended"),
     ]
     assert agent.listed(type="episodic", until="2024-03-02") == [earlier]
+
+
+def test_labels_match_in_any_letter_case_and_digits_match_a_number(agent):
+    memory = agent.add("Probes are required", topic="Ops", tags=["K8s"], replicas=3)
+    agent.add("Something else", topic="dev", replicas=4)
+    assert agent.listed(topic="ops") == agent.listed(tags="k8S") == agent.listed(filter={"replicas": "3"}) == [memory]
