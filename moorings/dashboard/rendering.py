@@ -26,6 +26,7 @@ Piece = tuple[str, str]
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,;:!?')\]]", re.IGNORECASE)
 _IN_PROSE = re.compile(rf"(?<!`)`(?P<code>[^`\n]+)`(?!`)|(?P<link>{_WEB_ADDRESS.pattern})", re.IGNORECASE)
+_FOR_AGENTS = re.compile(r"\b(?:memory_[a-z]+|budget_tokens|next_cursor)\b")
 _TOKEN_KINDS = {
     Token.Comment: "comment",
     Token.String.Doc: "comment",
@@ -96,6 +97,12 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def for_people(message: object) -> str:
+    """A tool's error or warning, without the tool's name and the advice that only an agent can follow."""
+    first, *further = re.split(r"(?<=\.) ", re.sub(r"^[a-z]+_[a-z]+: ", "", str(message)))
+    return " ".join([first, *(sentence for sentence in further if not _FOR_AGENTS.search(sentence))])
+
+
 def shown(value: object) -> str:
     """Any value of a status, or of the user's own metadata."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -126,7 +133,7 @@ templates = Environment(
     loader=PackageLoader("moorings.dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 templates.filters |= {
-    each.__name__: each for each in (code_lines, diff_lines, prose, differing, age, counted, shown, place)
+    each.__name__: each for each in (code_lines, diff_lines, prose, differing, age, counted, for_people, shown, place)
 }
 templates.filters["words"] = lambda name: str(name).replace("_", " ")
 templates.tests["web_address"] = lambda text: isinstance(text, str) and bool(_WEB_ADDRESS.match(text))

@@ -1,8 +1,12 @@
 """The review page: what waits for a decision."""
 
+from contextlib import suppress
+
 from starlette.responses import Response
 
 from moorings.dashboard.visit import BUDGET_TOKENS, Visit
+from moorings_core.errors import MooringsError
+from moorings_core.serving.tools import Reply
 
 _SHOWN = 20
 
@@ -20,4 +24,15 @@ def review(visit: Visit) -> Response:
     )
     if tab not in ("anchors", "candidates", "pairs"):
         tab = "candidates" if "candidates" in reply and "anchors" not in reply else "anchors"
-    return visit.page("review.html", reply=reply, tab=tab, shown=_SHOWN)
+    twins = _twins(visit, reply.get("candidates", [])) if tab == "candidates" else {}
+    return visit.page("review.html", reply=reply, tab=tab, shown=_SHOWN, twins=twins)
+
+
+def _twins(visit: Visit, candidates: list[Reply]) -> dict[str, Reply]:
+    """By candidate, the memory that capture found it to resemble."""
+    twins = {}
+    for candidate in candidates:
+        if twin := candidate["metadata"].get("duplicate_of"):
+            with suppress(MooringsError):  # deleted since
+                twins[candidate["id"]] = visit.scoped("memory_get", id=twin)
+    return twins

@@ -14,20 +14,21 @@ class Door:
     token: str | None
     by_link: bool = False
     """Whether the secret comes in the address. A team's token never does: proxies log addresses."""
-    _tickets: set[str] = field(default_factory=set)
+    _tickets: dict[str, bool] = field(default_factory=dict)
 
     def ticket(self) -> str:
         """A key that works once."""
-        self._tickets.add(ticket := secrets.token_urlsafe(24))
+        ticket = secrets.token_urlsafe(24)
+        self._tickets[ticket] = True
         return ticket
 
     def sign_in(self, visit: Visit) -> Response:
         onward = RedirectResponse(own_page(visit.query.get("next")), 303)
+        given = visit.query.get("key") if self.by_link else visit.form.get("token")
+        has_ticket = self._tickets.pop(given or "", False)
         if self.token is None or has_session(visit.request, self.token):
             return onward
-        given = visit.query.get("key") if self.by_link else visit.form.get("token")
-        if given and (given in self._tickets or same_secret(given, self.token)):
-            self._tickets.discard(given)
+        if has_ticket or same_secret(given or "", self.token):
             start_session(visit.request, onward, self.token)
             return onward
         refusal = visit.page("sign_in.html", 401, by_link=self.by_link, wrong=given is not None)

@@ -86,7 +86,8 @@ class Visit:
         return f"{UI}{path}?{urlencode({name: value for name, value in chosen.items() if value})}".removesuffix("?")
 
     def html(self, template: str, **context: object) -> str:
-        return templates.get_template(template).render(visit=self, url=self.url, **context)
+        text = templates.get_template(template).render(visit=self, url=self.url, **context)
+        return text.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
     def page(self, template: str, status: int = 200, **context: object) -> Response:
         return HTMLResponse(self.html(template, **context), status)
