@@ -34,7 +34,7 @@ class Receiver:
         if self._types:
             repos = self._needed_repos(rows, copies)
         for repo in repos:
-            self._registry.save(repo)
+            self._registry.save(repo, even_if_known=bool(repo.merged))
         with self._repository.batch():
             report = self._repository.merge(copies, keep_private=True)
             # The revision that is current here goes to the history when it is replaced, with its private text.

@@ -146,9 +146,12 @@ class Registry:
             return new_repo(identity.name, identity.alias)
         return repo if identity.alias in repo.aliases else self.save(replace(repo, aliases=[identity.alias]))
 
-    def save(self, repo: Repo) -> Repo:
-        """Add the repo, or add its aliases and merged ids to the stored one. Nothing is ever taken away."""
-        known = self.repo(repo.id)
+    def save(self, repo: Repo, *, even_if_known: bool = False) -> Repo:
+        """Add the repo, or add its aliases and merged ids to the stored one. Nothing is ever taken away.
+
+        `even_if_known` lets machines that merged the same repos in opposite directions come to agree on the name.
+        """
+        known = None if even_if_known else self.repo(repo.id)
         if known and set(repo.aliases) <= set(known.aliases) and set(repo.ids) <= set(known.ids):
             return known
 

@@ -183,3 +183,12 @@ def test_a_filtered_machine_learns_the_repo_that_a_memorys_repo_was_merged_into(
     registry.merge(registry.find("old-name"), registry.find("new-name"))
     settle(home, work)
     assert [each["id"] for each in work.call("memory_list", repo="new-name")["results"]] == [tabs]
+
+
+def test_repos_merged_in_opposite_directions_end_with_one_name(home, laptop):
+    home.store("one", "api"), home.store("two", "web")
+    settle(home, laptop)
+    for machine, names in [(home, ("api", "web")), (laptop, ("web", "api"))]:
+        machine.engine.registry.merge(*map(machine.engine.registry.find, names))
+    settle(home, laptop)
+    assert home.shared() == laptop.shared()
