@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
+import httpx
 from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from moorings_core.errors import MooringsError, UnavailableError
@@ -14,13 +16,23 @@ from moorings_core.store.base import Dense, Fields, Hit, Layout, Order, Payload,
 from moorings_core.store.filters import Filter
 
 _TIMEOUT_SECONDS = 30
+_CONNECTIONS = httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=3)
+"""Qdrant closes an idle connection after 5 s, which is also the client's default: a request could meet the closing."""
 _FACET_VALUES = 100_000
 
 
 def connect(url: str, api_key: str | None) -> QdrantClient:
     """Nothing is sent yet, so the server need not be up."""
     headers = {"api-key": api_key} if api_key else {}  # as `api_key` it warns about plain HTTP inside a cluster
-    return QdrantClient(url=url, port=None, headers=headers, timeout=_TIMEOUT_SECONDS, check_compatibility=False)
+    return QdrantClient(
+        url=url,
+        port=None,
+        headers=headers,
+        timeout=_TIMEOUT_SECONDS,
+        limits=_CONNECTIONS,
+        check_compatibility=False,
+        cloud_inference=True,  # we send only vectors; without this, the client searches each request for text to embed
+    )
 
 
 class ServerStore:
@@ -30,8 +42,7 @@ class ServerStore:
         self._layout = layout
         self._shards = shards
         self._replicas = replicas
-        # With copies, a conditional write is only sound if one copy decides the order, and a read must not trail it.
-        self._write: dict[str, Any] = {"ordering": models.WriteOrdering.STRONG} if replicas > 1 else {}
+        self._write: dict[str, Any] = {}
 
     @contextmanager
     def _qdrant(self) -> Iterator[QdrantClient]:
@@ -39,6 +50,8 @@ class ServerStore:
             yield self._client
         except ResponseHandlingException as error:
             raise UnavailableError(f"Qdrant at QDRANT_URL cannot be reached: {error.source}") from error
+        except ResourceExhaustedResponse as error:
+            raise UnavailableError(f"Qdrant limits the rate of requests: {error}") from error
         except UnexpectedResponse as error:
             status, detail = error.status_code or 0, error.content.decode(errors="replace")[:500]
             if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
@@ -54,9 +67,12 @@ class ServerStore:
         with self._qdrant() as qdrant:
             if not qdrant.collection_exists(self._name):
                 self._create(qdrant)
-            indexed = qdrant.get_collection(self._name).payload_schema
+            found = qdrant.get_collection(self._name)
+            if (found.config.params.replication_factor or 1) > 1:
+                # With copies, a conditional write is only sound if one copy decides the order.
+                self._write = {"ordering": models.WriteOrdering.STRONG}
             for key, kind in self._layout.indexes.items():
-                if key not in indexed:
+                if key not in found.payload_schema:
                     qdrant.create_payload_index(self._name, key, models.PayloadSchemaType(kind))
 
     def _create(self, qdrant: QdrantClient) -> None:
@@ -85,6 +101,8 @@ class ServerStore:
             dense = models.DenseVectorConfig(size=size, distance=models.Distance.COSINE)
             with self._qdrant() as qdrant:
                 qdrant.create_vector_name(self._name, name, models.DenseVectorNameConfig(dense=dense))
+        # Qdrant lists the name before its segments have it. An empty write waits its turn behind that change.
+        self.delete(filters.AnyOf())
 
     def drop_dense_vector(self, name: str) -> None:
         if name in self.dense_vectors():
