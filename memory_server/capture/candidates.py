@@ -15,7 +15,7 @@ from memory_server.recall.selection import on_shelves
 from memory_server.recall.similarity import Similar
 from memory_server.storage.points import metadata_key, text_key
 from memory_server.writing.writer import Draft, united
-from moorings_core import schema
+from moorings_core import lexical, schema
 from moorings_core.credentials import find_credential, redact
 from moorings_core.memory_schema import KEYS
 from moorings_core.repos.scope import Scope
@@ -25,8 +25,8 @@ from moorings_core.store.filters import AllOf, AnyOf, Eq
 DUPLICATE = 0.85
 FOR_REVIEW = ("excerpt", "duplicate_of", "similarity", "conflict")
 """The metadata that helps to decide on a candidate. It goes on acceptance, as every search result would repeat it."""
-_SHORTEST = 12
-"""In characters. "Done." and "Tests pass" say nothing."""
+_FEWEST_CHARACTERS, _FEWEST_TERMS = 12, 2
+"""Less says nothing, like "Tests pass" and "You are welcome!"."""
 _EXCERPT_CHARACTERS = 800
 """Within what a list of results shows of a metadata value."""
 _COMPARED = 5
@@ -41,7 +41,7 @@ def propose(
     for observation in observations:
         cited = [turn for turn in window.turns if turn.number in observation.turns] or window.new
         text = redact(observation.text)
-        if len(text) < _SHORTEST or find_credential(text):
+        if len(text) < _FEWEST_CHARACTERS or len(lexical.terms(text)) < _FEWEST_TERMS or find_credential(text):
             counts["trivial"] += 1
         elif cited[-1].number <= window.done:
             counts["repeats"] += 1
@@ -94,10 +94,11 @@ def _captured_near(memories: Memories, scope: Scope, memory: Memory, dense: Vect
 
 def _says_again(memory: Memory, other: Memory) -> bool:
     """Windows overlap, so one turn can be reported twice in other words. A correction must not pass for that."""
-    same_source = memory.metadata["session_id"] == other.metadata.get("session_id") and any(
-        turn in memory.metadata["source_turns"] for turn in other.metadata.get("source_turns") or ()
-    )
-    return same_source and not conflict(memory.information, other.information)
+    turns = other.metadata.get("source_turns")
+    if memory.metadata["session_id"] != other.metadata.get("session_id") or not isinstance(turns, list):
+        return False
+    shared = any(turn in turns for turn in memory.metadata["source_turns"])
+    return shared and not conflict(memory.information, other.information)
 
 
 def _excerpt(cited: Sequence[Turn]) -> str:

@@ -54,6 +54,35 @@ Reply with JSON alone: {{"observations": [{{"text": ..., "type": ..., "turns": [
 - code: the file paths and symbol names that it is about, as written there
 Give at most {_MOST}. With nothing to note, reply {{"observations": []}}"""
 
+_TASK = "Write the lasting facts in these turns as JSON, each with its reason."
+_EXAMPLE = f"""\
+The turns to take observations from:
+
+[1] user: Morning. Why are the thumbnails sideways?
+
+[2] assistant: `make_thumb` in images/thumbs.py ignored the EXIF orientation. It now rotates first.
+
+[3] user: Thanks. And keep commit messages under 50 characters, our changelog tool cuts them.
+
+[4] assistant: Will do. Anything else?
+
+{_TASK}"""
+_EXAMPLE_NOTES = [
+    {
+        "text": "Thumbnails were sideways because `make_thumb` ignored the EXIF orientation. It now rotates first.",
+        "type": "bugfix",
+        "turns": [2],
+        "code": ["images/thumbs.py", "make_thumb"],
+    },
+    {
+        "text": "Keep commit messages under 50 characters, because the changelog tool cuts longer ones.",
+        "type": "preference",
+        "turns": [3],
+        "code": [],
+    },
+]
+"""Small models follow an example better than rules. One that copies it has found nothing."""
+
 _FIELDS = {
     "text": {"type": "string"},
     "type": {"type": "string", "enum": list(get_args(Kind))},
@@ -130,7 +159,12 @@ class Extractor:
 
     def _request(self, prompt: str, temperature: float, bare: bool) -> dict[str, Any]:
         """A `bare` one is for a server that refuses a schema, a temperature or a limit, as some do."""
-        messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": prompt}]
+        messages = [
+            {"role": "system", "content": _INSTRUCTIONS},
+            {"role": "user", "content": _EXAMPLE},
+            {"role": "assistant", "content": json.dumps({"observations": _EXAMPLE_NOTES})},
+            {"role": "user", "content": prompt},
+        ]
         request = {"model": self._settings.moorings_capture_model, "messages": messages, "stream": False}
         if self.ollama:
             options = {"temperature": temperature, "num_ctx": _CONTEXT_TOKENS, "num_predict": _REPLY_TOKENS}
@@ -181,7 +215,7 @@ def _prompt(window: Window) -> str:
         if turn.number == window.done + 1:
             parts.append("The turns to take observations from:")
         parts.append(f"[{turn.number}] {turn.role}: {turn.text}")
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, _TASK])
 
 
 def _parse(reply: str) -> list[Observation]:
@@ -189,9 +223,10 @@ def _parse(reply: str) -> list[Observation]:
     reply = reply.rpartition("</think>")[2].encode(errors="replace").decode()
     try:
         data = json.JSONDecoder().raw_decode(reply, start.start() if (start := _JSON_START.search(reply)) else 0)[0]
-        return _Reply.model_validate({"observations": data} if isinstance(data, list) else data).observations
+        found = _Reply.model_validate({"observations": data} if isinstance(data, list) else data).observations
     except ValidationError as error:
         first = error.errors()[0]
         raise MalformedError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (ValueError, RecursionError):
         raise MalformedError("it is not valid JSON") from None
+    return [each for each in found if all(each.text != note["text"] for note in _EXAMPLE_NOTES)]

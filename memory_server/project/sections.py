@@ -18,6 +18,8 @@ _HEADING_CHARACTERS = 200
 _FRONT_MATTER = re.compile(r"\s*+---\n(\w.*?\n)---(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^[-*| \t]*+(\w++)\**+[ \t]*+[:|](?:\*\*(?![*/]))?[ \t]*+(.+)$", re.MULTILINE)
 """`status: accepted` in front matter, or in a record's head as a list item, in bold or in a table."""
+_LIST_ITEM = re.compile(r"\n[ \t]*+- ")
+_GLOB = re.compile(r"""(?:\{[^{}]*+\}|[^\s,"'])++""")
 _SAYS_NOTHING = re.compile(
     r"@\S+|[-*_= ]*|This file provides guidance to Claude Code \(claude\.ai/code\) when working with code in this \w+\."
 )
@@ -46,16 +48,17 @@ class Document(NamedTuple):
 
 
 def read_document(path: str, kind: Kind, text: str) -> Document:
-    text = "\n".join(line.rstrip() for line in text.split("\n"))
+    text = "\n".join(line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").split("\n"))
     front = _FRONT_MATTER.match(text)
-    fields = _fields(front[1]) if front else {}
+    fields = _fields(_LIST_ITEM.sub(",", front[1])) if front else {}
     title, outline = _outline(text[front.end() :] if front else text)
     file = PurePosixPath(path)
     if kind == "instructions":
         if not title or title.lower() in (file.name.lower(), file.stem.lower()):
             title = fields.get("description", "")
         folder = re.sub(r"(?:^|/)\.(?:cursor|github|claude)(?:/.*)?$|^\.$", "", str(file.parent))
-        applies = ", ".join(filter(None, [folder and folder + "/", fields.get("globs", "").strip("[]")]))
+        globs = _GLOB.findall(fields.get("globs", "").removeprefix("[").removesuffix("]"))
+        applies = ", ".join(filter(None, [folder and folder + "/", *globs]))
         return Document(_sections(title, outline, f"applies to {applies}" if applies else ""))
     if file.stem.lower() == "decisions":  # a log of many, with no status of its own
         return Document(_sections(title, outline, ""))

@@ -40,12 +40,14 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
         with attach(root) as owner:
             owner.call("memory_list", limit=1, compact=True)
             status = owner.call("index_status")
+            capture = {} if settings.moorings_url else owner.call("capture_status")
             process = f"process {owner.announcement.pid}"
     except MooringsError as error:
         yield Finding("store", "failed", str(error), _store_remedy(settings))
         return
     yield Finding("store", "ok", f"{status['store']}, through {process}")
     yield _model(settings, status)
+    yield from _capture(settings, capture)
     if root is None:
         yield Finding("watcher", "warning", "This is no project.", "Run `moorings doctor` in one, or give it --root.")
         return
@@ -81,6 +83,19 @@ def _model(settings: Settings, status: Reply) -> Finding:
             "If the name is wrong, set EMBEDDING_MODEL and run `moorings index`."
         )
     return Finding("model", "failed", problem, f"{remedy} Until then, search uses keywords only.")
+
+
+def _capture(settings: Settings, status: Reply) -> Iterator[Finding]:
+    """Nothing while it is off and meant to be. The language model is not tried, as that may cost money."""
+    state = status.get("state")
+    if state == "off" and settings.moorings_capture:
+        remedy = "Install your editors with the same --env-file, then run `moorings stop`."
+        yield Finding("capture", "failed", "The running process was started without MOORINGS_CAPTURE.", remedy)
+    elif state not in (None, "off") and (warnings := status.get("warnings")):
+        remedy = "Check the server at MOORINGS_CAPTURE_URL. `moorings capture status` has details."
+        yield Finding("capture", "failed" if state == "failing" else "warning", " ".join(warnings), remedy)
+    elif state not in (None, "off"):
+        yield Finding("capture", "ok", f"{state}, with {status['model']}")
 
 
 def _checkout(checkout: Reply) -> Iterator[Finding]:

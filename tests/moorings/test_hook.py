@@ -33,7 +33,8 @@ def owner(host, tmp_path, monkeypatch):
     def event(name, **more):
         return {"hook_event_name": name, "session_id": "s1", "cwd": str(root)} | more
 
-    yield SimpleNamespace(call=lambda tool, **given: call(tool, given, Caller(root=root)), event=event, calls=calls)
+    caller = Caller(root=root, local=True)
+    yield SimpleNamespace(call=lambda tool, **given: call(tool, given, caller), event=event, calls=calls)
     private.close()
 
 

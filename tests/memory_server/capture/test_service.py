@@ -145,7 +145,7 @@ def test_overlaps_and_resets_bring_nothing_back(user, model, transcript):
 def test_a_pasted_hand_off_is_not_captured(user, model, transcript):
     prompt = user.session_land(summary="Refunds are half done.")["prompt"]
     user.notify(transcript.say(f"{prompt}\n\nStart with the tests."), force=True)
-    assert model.prompts[0].endswith("[1] user: Start with the tests.")
+    assert "[1] user: Start with the tests.\n" in model.prompts[0]
 
 
 def test_memories_go_to_the_repo_where_the_conversation_began(user, transcript, tmp_path):

@@ -139,3 +139,10 @@ def test_a_long_section_is_cut_between_items_and_loses_nothing():
     sections = read_document("AGENTS.md", "instructions", "## Rules\n" + "\n".join(items)).sections
     assert len({each.key for each in sections}) == len(sections) > 5
     assert "\n".join(each.body for each in sections).split("\n") == items
+
+
+@pytest.mark.parametrize("globs", [" *.{a,b},**/c", ' ["*.{a,b}", "**/c"]', "\n  - '*.{a,b}'\n  - **/c"])
+def test_a_rule_keeps_its_globs_however_they_are_written(globs):
+    text = f"---\nglobs:{globs}\nalwaysApply: false\n---\n##\xa0Style\n\nUse\xa0tabs."
+    [section] = read_document(".cursor/rules/a.mdc", "instructions", text).sections
+    assert section.text == "Style (applies to *.{a,b}, **/c)\n\nUse tabs."

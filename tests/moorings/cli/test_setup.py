@@ -93,14 +93,14 @@ def test_systemd_accepts_the_unit_with_an_awkward_path(tmp_path):
 
 
 def test_doctor_says_how_to_mend(moorings, tmp_path):
-    moorings.env |= scratch_user(tmp_path / "person")
+    moorings.env |= scratch_user(tmp_path / "person") | {"MOORINGS_CAPTURE": "1"}
     files = {".cursor/mcp.json": '{"mcpServers": {"moorings": {"command": "/gone/moorings"}}}', ".vscode/mcp.json": "{"}
     repo = make_repo(tmp_path / "repo", files | {".gemini/settings.json": "{}", "a.py": "def a(): pass\n"})
     moorings.run("install", "--hooks", cwd=repo)
     done = moorings.run("doctor", "--json", cwd=repo, check=False)
     found = {each["check"]: each for each in json.loads(done.stdout)["results"]}
     assert done.returncode == 1
-    assert {found[name]["status"] for name in ("store", "model", "index", "Claude Code", "hooks")} == {"ok"}
+    assert {found[name]["status"] for name in ("store", "model", "index", "capture", "Claude Code", "hooks")} == {"ok"}
     assert found["watcher"]["status"] != "failed"
     assert found["Cursor"]["status"] == "failed" and "moorings install cursor" in found["Cursor"]["remedy"]
     assert "line 1" in found["VS Code"]["detail"]
