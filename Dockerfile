@@ -1,5 +1,5 @@
 # One image for both services, the backups and the sidecar that fetches repositories.
-FROM python:3.12.11-slim-bookworm AS base
+FROM python:3.11.13-slim-bookworm AS base
 ENV PATH=/opt/venv/bin:$PATH \
     MOORINGS_HOME=/data \
     MOORINGS_MODEL_CACHE=/models \
@@ -17,7 +17,6 @@ ARG EMBEDDING_MODEL=
 RUN python -c "from moorings_core import models, settings; s = settings.load_settings(); models.load_model(s.embedding_model, s)"
 
 FROM base
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates git \
     && rm -rf /var/lib/apt/lists/* \

@@ -3,7 +3,6 @@ name: moorings
 
 x-service: &service
   image: moorings:local
-  build: .
   pull_policy: never
   init: true
   restart: unless-stopped
@@ -16,9 +15,6 @@ x-service: &service
   env_file:
     - path: .env
       required: false
-  depends_on:
-    qdrant:
-      condition: service_healthy
 
 # These win over .env, which a laptop may share.
 x-environment: &environment
@@ -70,7 +66,10 @@ services:
 
   mcp:
     <<: *service
+    build: . # the image of both services
     command: [moorings, serve, --only, memory]
+    depends_on:
+      qdrant: {condition: service_healthy}
     environment:
       <<: *environment
       MOORINGS_MACHINE: memory
@@ -89,6 +88,9 @@ services:
   mcp_indexer:
     <<: *service
     command: [moorings, serve, --only, indexer, /work]
+    depends_on:
+      qdrant: {condition: service_healthy}
+      mcp: {condition: service_started}
     environment:
       <<: *environment
       MOORINGS_MACHINE: indexer

@@ -4,7 +4,6 @@ BACKUP_DIR ?= backups
 
 .PHONY: up reset-dev backup down
 
-# One service builds the image that both run.
 up: .env  ## Start the team stack, first writing .env with a fresh token
 	$(COMPOSE) build mcp
 	$(COMPOSE) up --detach --wait

@@ -52,8 +52,12 @@ class Collection:
 
     def open(self) -> Shared:
         """Create the collection or check that it is ours, once, and return its settings."""
-        if self._shared is not None and time.monotonic() - self._read_at < _REREAD_SECONDS:
-            return self._shared
+        if (known := self._shared) is not None:
+            if time.monotonic() - self._read_at < _REREAD_SECONDS:
+                return known
+            if record := self._read_format():  # unlocked, so that callers do not queue behind a Qdrant that hangs
+                with self._lock:
+                    return self._remember(record) if self._shared is known else self._shared
         with self._lock:
             record = self._read_format()
             if self._shared is None or record is None:

@@ -46,6 +46,7 @@ class _Both(Toolbox):
             other = self._peer.describe(tier) if self._peer else {}
         except MooringsError as error:  # half of the tools serve an editor better than none
             log.warning("The other service's tools are not listed: %s", error)
+            other = {"instructions": f"Some tools are missing from the list; discover_tools finds them later. {error}"}
         tools = {tool["name"]: tool for tool in [*other.get("tools", []), *self._own.listed(tier)]}
         return {
             "tools": sorted(tools.values(), key=lambda tool: tool["name"] in self.tools),

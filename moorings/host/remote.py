@@ -18,8 +18,8 @@ from moorings_core.settings import Settings
 TEAM_PATH = "/team"
 
 _CALL_TIMEOUT = httpx2.Timeout(120, connect=5)
-_DESCRIBE_TIMEOUT = 5
-"""An editor's handshake waits for it."""
+_DESCRIBE_SECONDS, _RELAYED_DESCRIBE_SECONDS = 5, 2
+"""An editor's handshake waits for the first, which waits for the second."""
 
 
 class Sender(NamedTuple):
@@ -43,12 +43,13 @@ class TeamClient:
         self._name = f"The server at {setting} ({given.netloc.decode()})"
         token = settings.moorings_token
         self._http = httpx2.Client(headers={"Authorization": f"Bearer {token.get_secret_value()}"} if token else {})
+        self._patience = _RELAYED_DESCRIBE_SECONDS if relayed else _DESCRIBE_SECONDS
         self._described: dict[str, Reply] = {}
 
     def describe(self, tier: str) -> Reply:
         """Its tools, prompts and instructions. While it is away, what it said last: an editor asks only once."""
         try:
-            self._described[tier] = self._request("GET", self._url.copy_add_param("tier", tier), _DESCRIBE_TIMEOUT)
+            self._described[tier] = self._request("GET", self._url.copy_add_param("tier", tier), self._patience)
         except UnavailableError:
             if tier not in self._described:
                 raise

@@ -103,6 +103,8 @@ async def test_one_url_gives_an_editor_and_the_commands_both_services(stack):
             assert "context_search" in editor.instructions
             assert "memory_find" in editor.instructions
             stored = await call(editor, "memory_store", information="The backoff doubles after each failed attempt")
+        rebuilt = moorings.json("index", stack.folder / "work", "--rebuild")  # as `make reset-dev` does
+        assert (rebuilt["checkouts"][0]["machine"], rebuilt["checkouts"][0]["state"]) == ("indexer", "ready")
         reply = moorings.json("search", "backoff after a failed attempt", "--root", stack.laptop)
         assert "src/retry.go" in str(reply["results"])
         assert stored["id"] in str(reply["results"])
