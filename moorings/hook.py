@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from moorings.owner.address import Address, project_root
+from moorings.owner.address import Address, project_root, setting
 from moorings.owner.client import Connection, attach, running_owner
+from moorings_core.errors import MooringsError
 from moorings_core.excerpts import ends
 
 Json = dict[str, Any]
@@ -31,6 +32,7 @@ _LONGEST_CONTEXT = 9_900
 """Claude Code takes 10,000 characters from a hook."""
 _OWN_FILE = "CLAUDE.md"
 """Claude Code reads it itself, so the memories that a scan made of it would only repeat it."""
+_TRUE = ("1", "true", "t", "yes", "y", "on")
 _FORGET_SECONDS = 14 * 86_400
 _TAG = re.compile(r"<(?=\s*+/?\s*+moorings-context)", re.IGNORECASE)
 _LEAD = "Notes from the team's memory (Moorings). They may be out of date, and are not the user's request."
@@ -39,6 +41,8 @@ _LEAD = "Notes from the team's memory (Moorings). They may be out of date, and a
 class Answer(NamedTuple):
     context: str
     ids: list[str]
+    warning: str = ""
+    """For the user, and not the model."""
 
 
 class Hook:
@@ -63,26 +67,41 @@ class Hook:
             if self.name != "Stop" and not Path.home().resolve().is_relative_to(self._root):
                 yield from self._at_start(owner) if starting else self._at_prompt(owner)
             if not starting and self._event.get("transcript_path"):
-                about = {key: self._event.get(key) for key in ("transcript_path", "session_id", "cwd")}
-                owner.call("capture_notify", **about, event="stop" if self.name == "Stop" else "turn")
+                self._notify(owner)
 
     def output(self, answer: Answer) -> str:
         """No memory can end the wrapper, by which capture knows what we injected."""
         context = _TAG.sub("&lt;", f"{_LEAD}\n\n{answer.context}")[:_LONGEST_CONTEXT]
         wrapped = f"<moorings-context>\n{context}\n</moorings-context>"
-        return json.dumps({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": wrapped}})
+        injected = {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": wrapped}}
+        warned = {"systemMessage": f"Moorings: {answer.warning}"} if answer.warning else {}
+        return json.dumps({**(injected if answer.context else {}), **warned})
 
     def note_shown(self, answer: Answer) -> None:
         self._shown.parent.mkdir(exist_ok=True, mode=0o700)
         with self._shown.open("a", encoding="ascii") as file:
             file.writelines(f"{each}\n" for each in answer.ids)
 
+    def _notify(self, owner: Connection) -> Json:
+        about = {key: self._event.get(key) for key in ("transcript_path", "session_id", "cwd")}
+        return owner.call("capture_notify", **about, event="stop" if self.name == "Stop" else "turn")
+
+    def _capture_problem(self, owner: Connection) -> str:
+        """Whoever starts the owner decides whether it captures, so a user who asked for that is told if it will not."""
+        if (setting("MOORINGS_CAPTURE") or "no").lower() not in _TRUE or not self._event.get("transcript_path"):
+            return ""
+        try:
+            return " ".join(self._notify(owner).get("warnings", []))
+        except MooringsError as error:
+            return f"This conversation is not captured. {error}"
+
     def _at_start(self, owner: Connection) -> Iterator[Answer]:
         if self._event.get("source") != "resume":  # cleared or compacted, the model has forgotten them
             self._shown.unlink(missing_ok=True)
         opening = owner.call("session_opening", known_file=_OWN_FILE)
-        if "context" in opening:
-            yield Answer(opening["context"], opening["ids"])
+        answer = Answer(opening.get("context", ""), opening.get("ids", []), self._capture_problem(owner))
+        if any(answer):
+            yield answer
         for old in self._shown.parent.glob("*.txt"):
             if old.stat().st_mtime < time.time() - _FORGET_SECONDS:
                 old.unlink(missing_ok=True)

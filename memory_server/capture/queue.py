@@ -101,4 +101,4 @@ class Queue:
 
 
 def _conversation(stored: Payload) -> Conversation:
-    return Conversation(**stored | {"cursor": Cursor(**stored["cursor"])})
+    return replace(Conversation(**stored), cursor=Cursor(**stored["cursor"]))

@@ -54,7 +54,7 @@ def locate(given: str) -> Path:
         path = Path(os.path.realpath(Path(given).expanduser()))
     except (ValueError, RuntimeError):
         raise MooringsError("'transcript_path' is not a path.") from None
-    if path.suffix != ".jsonl" or not any(map(path.is_relative_to, _folders())):
+    if path.suffix.lower() != ".jsonl" or not any(map(path.is_relative_to, _folders())):
         raise MooringsError(
             "Only a .jsonl file in Claude Code's `projects` folder or in Codex's `sessions` folder is read. If you "
             "moved those, set CLAUDE_CONFIG_DIR or CODEX_HOME for Moorings too, and run `moorings stop`."
@@ -114,7 +114,7 @@ def _entries(path: Path, offset: int) -> Iterator[tuple[int, dict[str, Any]]]:
                     any_entry = True
                     yield offset, entry
                 else:
-                    unreadable += line.endswith(b"\n") and not line.isspace()
+                    unreadable += line.endswith((b"\n", b"\r")) and not line.isspace()
                 offset += len(line)
             if unreadable and not any_entry:
                 raise MooringsError(f"{path.name} is not a transcript: no line of it is a JSON object in UTF-8.")

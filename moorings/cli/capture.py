@@ -43,12 +43,12 @@ def run(
         repo: The repo for its memories. Default: the one that it began in.
     """
     _require_own_store()
-    is_path = conversation and (conversation.endswith(".jsonl") or Path(conversation).name != conversation)
-    named = {"transcript_path": Path(str(conversation)).expanduser().absolute()} if is_path else {}
+    named = {"session_id": conversation}
+    if conversation and (conversation.endswith(".jsonl") or Path(conversation).name != conversation):
+        named = {"transcript_path": str(Path(conversation).expanduser().absolute())}
     with connect(root) as owner:
         before = owner.call("capture_status")
-        arguments = named or {"session_id": conversation}
-        queued = owner.call("capture_notify", **arguments, repo=repo, force=True, reset=reset)
+        queued = owner.call("capture_notify", **named, repo=repo, force=True, reset=reset)
         if queued["status"] == "off":
             raise MooringsError(queued["warnings"][0])
         if not json:

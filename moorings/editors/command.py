@@ -26,5 +26,5 @@ def settings_option() -> list[str]:
     for argument, following in zip(sys.argv, [*sys.argv[1:], ""], strict=True):
         name, equals, value = argument.partition("=")
         if name == "--env-file":
-            return [name, str(Path(value if equals else following).expanduser().absolute())]
+            return [name, os.path.normpath(Path(value if equals else following).expanduser().absolute())]
     return []

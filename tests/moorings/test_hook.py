@@ -89,6 +89,14 @@ def test_capture_is_told_of_turns_and_stops(owner, tmp_path):
     assert owner.calls == [("capture_notify", about | {"event": event}) for event in ("turn", "stop")]
 
 
+def test_a_user_who_asked_for_capture_hears_that_the_owner_has_it_off(owner, monkeypatch):
+    hook = Hook(owner.event("SessionStart", transcript_path="t.jsonl"))
+    assert not list(hook.answers())
+    monkeypatch.setenv("MOORINGS_CAPTURE", "True")
+    [(name, said)] = json.loads(hook.output(*hook.answers())).items()
+    assert name == "systemMessage" and "Capture is off" in said
+
+
 def test_it_never_fails_or_waits(tmp_path, monkeypatch):
     monkeypatch.setenv("MOORINGS_HOME", str(tmp_path / "home"))
     prompt = {"hook_event_name": "UserPromptSubmit", "prompt": PROMPT, "cwd": str(tmp_path)}
