@@ -108,6 +108,7 @@ def settle(*peers):
     for _ in range(5):
         before = [peer.service.replica.sent for peer in peers]
         for peer in peers:
+            peer.memories.save_usage()
             peer.sync()
         if before == [peer.service.replica.sent for peer in peers]:
             return

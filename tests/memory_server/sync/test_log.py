@@ -52,6 +52,17 @@ def test_a_database_put_back_to_an_earlier_day_is_filled_again(home, laptop, pos
     assert home.texts() == laptop.texts() == ["lost with the database", "old", "under a position that home has passed"]
 
 
+def test_a_dropped_table_is_filled_again_and_revives_nothing(home, laptop, postgres):
+    _, doomed = home.store("kept"), home.store("doomed")
+    settle(home, laptop)
+    home.call("memory_delete", ids=[doomed])
+    settle(home)
+    postgres.run("DROP TABLE moorings_changes")
+    settle(laptop, home)
+    assert home.texts() == laptop.texts() == ["kept"]
+    assert "doomed" not in postgres.dump()
+
+
 def test_an_unchanged_store_adds_nothing_after_a_restart(home, laptop, postgres):
     home.edit(home.store("one", "api"), "two")
     settle(home, laptop)

@@ -50,9 +50,8 @@ def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, pee
                 with suppress(UnavailableError):
                     machine.sync()
                     outages -= 1
-    for role, machine in machines.items():
+    for role in machines:
         postgres.let_in(role)
-        machine.memories.save_usage()
     settle(*machines.values())
 
     first, second, third = (machine.shared() for machine in machines.values())
