@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from jinja2 import Environment, PackageLoader
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, get_lexer_for_filename
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
@@ -51,7 +51,7 @@ _COMPARED_WORDS = 600
 def code_lines(source: str, path: str) -> list[list[Piece]]:
     lines: list[list[Piece]] = [[]]
     for token, text in _lexer(PurePosixPath(path).name).get_tokens(textwrap.dedent(source)):
-        kind = next((kind for parent, kind in _TOKEN_KINDS.items() if token in parent), "")
+        kind = next((_TOKEN_KINDS[each] for each in reversed(token.split()) if each in _TOKEN_KINDS), "")
         first, *others = text.split("\n")
         lines[-1].append((kind, first))
         lines += [[(kind, other)] for other in others]
@@ -120,7 +120,7 @@ def _lexer(file_name: str) -> Lexer:
     try:
         return get_lexer_for_filename(file_name, stripnl=False)
     except ClassNotFound:
-        return TextLexer(stripnl=False)
+        return get_lexer_by_name("text", stripnl=False)
 
 
 @lru_cache

@@ -19,7 +19,7 @@ _REST_FACTOR = 20
 
 def index(visit: Visit) -> Response:
     """Counting the memories takes longer the more there are, so their panel comes with the first events."""
-    return visit.page("index.html", **_look(visit, "code"))
+    return visit.page("index.html", 200, **_look(visit, "code"))
 
 
 def events(visit: Visit) -> Response:

@@ -112,5 +112,5 @@ def _choices(listed: list[Reply]) -> list[Choice]:
         if len(checkouts) > 1:
             choices += [Choice(one.id, f"{label} ({one.root})", Scope(repo, one)) for one in checkouts]
         else:
-            choices.append(Choice(repo.id, label, Scope(repo, *checkouts)))
+            choices.append(Choice(repo.id, label, Scope(repo, next(iter(checkouts), None))))
     return choices

@@ -40,6 +40,32 @@ for (const select of all(".filters select")) {
   select.addEventListener("pointerdown", () => (select.onchange = () => select.form.requestSubmit()));
 }
 
+// Finding pairs takes a search for each memory, so one is settled in place, without finding the others again.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  const card = form.closest("[data-pair]");
+  if (!card) return;
+  event.preventDefault();
+  const body = new URLSearchParams(new FormData(form));
+  body.set("back", "/ui/review");
+  card.inert = true;
+  const html = await fetch(form.action, { method: "POST", body }).then((response) => response.text(), () => "");
+  card.inert = false;
+  const notice = new DOMParser().parseFromString(html, "text/html").querySelector("[role=status]");
+  if (!notice) return form.submit(); // to be shown what is wrong
+  all("main [role=status]").forEach((each) => each.remove());
+  card.before(Object.assign(document.createElement("li"), { className: "settled", tabIndex: -1 }));
+  const settled = card.previousElementSibling;
+  all(".settled").forEach((each) => each === settled || each.remove());
+  settled.append(notice);
+  settled.focus({ preventScroll: true });
+  const gone = form.action.includes("keep_both") ? card.dataset.pair : body.get("other");
+  for (const each of all("[data-pair]")) if (each.dataset.pair.includes(gone)) each.remove();
+  const left = all("[data-pair]").length;
+  if (left) document.querySelector(".tabs [aria-current] .badge").textContent = left;
+  else location.assign(`${form.elements.back.value}&done=${new URL(form.action).pathname.split("/").pop()}`);
+});
+
 // The HTML is the server's, escaped by its templates. What was open or in focus stays so.
 function replace(panel, html) {
   const opened = all("details[open]", panel).map((each) => each.id);

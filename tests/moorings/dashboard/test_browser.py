@@ -114,6 +114,8 @@ def test_each_review_takes_one_click(page, project):
     changed = project.remember("The cap matches the load balancer", "retry.py:backoff")
     missing = project.remember("Exports drop every other row", "old.py:legacy_export")
     wrong, right = (project.remember(f"The upload limit in production is {size} MB") for size in (16, 64))
+    for text in ("Use pnpm to install packages", "Use pnpm to install the packages"):
+        project.remember(text)
     captured = project.propose("Releases are cut on Tuesdays", excerpt="[3] user: we release on Tuesdays")
     write(project.root, {"retry.py": RETRY.replace("60", "90"), "old.py": "# Nothing is left.\n"})
     project.call("index_repo")
@@ -127,6 +129,8 @@ def test_each_review_takes_one_click(page, project):
     press(page, "Accept", "Accepted")
     page.get_by_role("link", name="Duplicates and contradictions", exact=True).click()
     press(page.locator(".pair > div", has_text="64 MB"), "This one is right", "Settled")
+    expect(page.locator("[data-pair]")).to_have_count(1)
+    press(page, "Keep both", "Both are kept")
     expect(page.get_by_text("No duplicates or contradictions")).to_be_visible()
 
     assert project.memory(changed)["anchors"][0]["status"] == "current"
