@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks.corpus import table
+from moorings.owner.address import Address
 from moorings.owner.client import attach, stop_owner
 from moorings_core import limits
 
@@ -45,6 +46,13 @@ def timed(event: dict[str, str], options: list[str]) -> tuple[float, bool]:
     return 1000 * (time.perf_counter() - started), bool(done.stdout)
 
 
+def await_owner() -> None:
+    """The hook may have given up on one that is still starting, and that could not be stopped yet."""
+    deadline = time.monotonic() + 120
+    while not Address().read() and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+
 def measure(root: Path, runs: int, env_file: Path) -> list[list[object]]:
     transcript = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "shop", "conversation.jsonl")
     cases = {
@@ -63,6 +71,7 @@ def measure(root: Path, runs: int, env_file: Path) -> list[list[object]]:
             prompt = f"The {_PARTS[run % len(_PARTS)]} {_FAULTS[run % len(_FAULTS)]} under load. Why?"
             event = {"hook_event_name": name, "session_id": f"{case} {run}", "cwd": str(root), "prompt": prompt}
             results.append(timed(event | {"transcript_path": str(transcript)}, options))
+            await_owner()
         times = [each for each, _ in results]
         injected = f"{sum(said for _, said in results)} of {len(results)}"
         rows.append([case, round(statistics.median(times)), round(max(times)), injected])
@@ -85,7 +94,6 @@ def main() -> None:
             fill(root, options.memories)
             table(["event", "median ms", "slowest ms", "injected"], measure(root, options.runs, env_file))
         finally:
-            attach(index=False).close()  # one that is still starting could not be stopped
             stop_owner()
 
 
