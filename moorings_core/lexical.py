@@ -120,5 +120,9 @@ def bm25(counts: Mapping[int, int], average_length: float) -> Sparse:
 
 
 def query_vector(query_terms: Iterable[str], field: str = "") -> Sparse:
-    ids = list({term_id(field + term) for term in query_terms})
-    return Sparse(ids, [1.0] * len(ids))
+    return weighted_vector(dict.fromkeys(query_terms, 1.0), field)
+
+
+def weighted_vector(weights: Mapping[str, float], field: str = "") -> Sparse:
+    by_id = {term_id(field + term): weight for term, weight in weights.items()}
+    return Sparse(list(by_id), list(by_id.values()))

@@ -38,10 +38,8 @@ MEMORY_TERMS = "memory"
 
 # Prefixes that keep apart the fields within a file's sparse vector. Its text has none.
 PATH_FIELD = "p:"
-NAME_FIELD = "n:"
-"""The words of the names that it defines."""
 DEFINES_FIELD = "d:"
-"""Those names whole, bare and as `Owner.name`, each as written and in lower case."""
+"""The names that it defines, bare and as `Owner.name`, each as written and in lower case."""
 REFERS_FIELD = "r:"
 """The names that it calls, whole, in lower case."""
 IMPORTS_FIELD = "i:"

@@ -19,7 +19,7 @@ _RECIPE_VERSION = 1
 """Raise it when the same file would give other points, and every file is indexed again."""
 
 # Typical lengths in terms, for BM25's length normalisation.
-_CHUNK_LENGTH, _MICRO_LENGTH, _FILE_LENGTH, _NAMES_LENGTH, _PATH_LENGTH = 90, 30, 1200, 60, 5
+_CHUNK_LENGTH, _MICRO_LENGTH, _FILE_LENGTH, _PATH_LENGTH = 90, 30, 1200, 5
 _SYMBOL_EMPHASIS = 2
 """A chunk's symbol counts as this many occurrences, which also ties the later parts of a long function to it."""
 _GIST_CHARACTERS, _FILE_GIST_CHARACTERS = 200, 500
@@ -138,11 +138,9 @@ def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
 
 def _file_vector(path: str, terms: Counter[int], parsed: Parsed) -> Sparse:
     outline = parsed.outline
-    names = " ".join(symbol.name for symbol in outline.symbols)
     weights: dict[int, float] = {}
     for counts, length in (
         (terms, _FILE_LENGTH),
-        (lexical.count_terms(names, schema.NAME_FIELD), _NAMES_LENGTH),
         (lexical.count_terms(_without_ending(path), schema.PATH_FIELD), _PATH_LENGTH),
     ):
         weights.update(zip(*lexical.bm25(counts, length), strict=True))

@@ -1,14 +1,11 @@
 """The evidence for each candidate file, as named signals of about 0 to 1."""
 
-import math
-from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from indexer.catalog import Entry
+from indexer.search.file_signals import about_the_file
 from indexer.search.filters import Coverage
 from indexer.search.query import Query
-from indexer.search.roles import roles_of
 from moorings_core import lexical, schema
 from moorings_core.store import base
 from moorings_core.store.base import Dense, Hit, Store
@@ -17,15 +14,19 @@ from moorings_core.store.filters import AllOf, In
 _DEPTH = 30
 """Candidates from each source."""
 _CHUNKS_PER_FILE = 2
+_FURTHER_CHUNKS = 3
 _UNRELATED_COSINE = 0.2
 """Nearest neighbours always exist. Below this they say nothing."""
-_LARGE_FILE_LINES = 2_000
+_LEAST_YARDSTICK = 0.6
+"""Scores are shares of the best in a wanted kind of file, unless that falls below this share of the best of all."""
 
 
 @dataclass(slots=True)
 class Candidate:
     entry: Entry
-    signals: dict[str, float] = field(default_factory=dict)
+    signals: dict[str, float]
+    wanted: bool
+    """It is plain source, or of a kind that the query asks for."""
     chunks: dict[str, float] = field(default_factory=dict)
     """Keyword scores by chunk id."""
     meanings: dict[str, float] = field(default_factory=dict)
@@ -42,30 +43,29 @@ class Evidence:
         self._coverage = coverage
         self._query = query
         self._depth = max(_DEPTH, 2 * limit)
-        self._terms = lexical.query_vector(query.terms)
+        self._terms = lexical.weighted_vector(query.pairs | query.terms)
 
     def from_keywords(self) -> None:
         query, where = self._query, self._coverage.where
+        defining = "definition" if query.symbol else "mention"
         vectors = {
             "text": self._terms,
-            "names": lexical.query_vector(query.terms, schema.NAME_FIELD),
-            "path": lexical.query_vector(query.terms, schema.PATH_FIELD),
-            "definition": lexical.query_vector(_definition_keys(query.mentioned), schema.DEFINES_FIELD),
+            "path": lexical.weighted_vector(query.beginnings | query.pairs | query.terms, schema.PATH_FIELD),
+            defining: lexical.query_vector(_definition_keys(query.names), schema.DEFINES_FIELD),
         }
         asked = {name: base.Query(schema.FILE_TERMS, v, where, self._depth) for name, v in vectors.items() if v.indices}
         chunks = base.Query(schema.CHUNK_TERMS, self._terms, where, _CHUNKS_PER_FILE * self._depth)
         chunk_hits, *file_hits = self._store.search([chunks, *asked.values()])
         for name, hits in zip(asked, file_hits, strict=True):
-            signal = "mention" if name == "definition" and not query.symbol else name
-            self._add(signal, hits, floor=hits[-1].score if len(hits) == self._depth and name == "text" else 0)
-        by_file: dict[str, list[Hit]] = defaultdict(list)
-        for hit in chunk_hits:
-            by_file[schema.file_of(hit.id)].append(hit)
-        for file_id, hits in by_file.items():
-            if candidate := self._candidate(file_id):
-                candidate.chunks = {hit.id: hit.score for hit in hits}
-                candidate.signals["chunk"] = hits[0].score / chunk_hits[0].score
-                candidate.signals["more_chunks"] = sum(hit.score for hit in hits[1:4]) / (3 * chunk_hits[0].score)
+            floor = hits[-1].score if len(hits) == self._depth and name == "text" else 0
+            for candidate, _, share in self._shares(hits, floor):
+                candidate.signals[name] = share
+        for candidate, hit, share in self._shares(chunk_hits, 0):
+            if not candidate.chunks:
+                candidate.signals["chunk"] = share
+            elif len(candidate.chunks) <= _FURTHER_CHUNKS:
+                candidate.signals["more_chunks"] = candidate.signals.get("more_chunks", 0) + share / _FURTHER_CHUNKS
+            candidate.chunks[hit.id] = hit.score
 
     def from_file_meanings(self, vector_name: str, vector: Dense) -> None:
         where = AllOf(schema.IS_FILE, self._coverage.where)
@@ -93,15 +93,17 @@ class Evidence:
             for file, hits in zip(lacking, self._store.search(queries), strict=True):
                 self.candidates[file].chunks = {hit.id: hit.score for hit in hits}
 
-    def _add(self, signal: str, hits: list[Hit], floor: float) -> None:
-        for hit in hits:
-            if hit.score > floor and (candidate := self._candidate(hit.id)):
-                candidate.signals[signal] = (hit.score - floor) / (hits[0].score - floor)
+    def _shares(self, hits: list[Hit], floor: float) -> list[tuple[Candidate, Hit, float]]:
+        """A test or a guide that repeats the query must not make every source file look weak."""
+        found = [(each, hit) for hit in hits if hit.score > floor and (each := self._candidate(schema.file_of(hit.id)))]
+        best = found[0][1].score - floor if found else 0
+        yardstick = max(next((hit.score - floor for each, hit in found if each.wanted), best), _LEAST_YARDSTICK * best)
+        return [(each, hit, min((hit.score - floor) / yardstick, 1.0)) for each, hit in found]
 
     def _candidate(self, file_id: str) -> Candidate | None:
         candidate = self.candidates.get(file_id)
         if candidate is None and (entry := self._coverage.entry(file_id)) and entry.points:
-            candidate = self.candidates[file_id] = Candidate(entry, _about_the_file(entry, self._query))
+            candidate = self.candidates[file_id] = Candidate(entry, *about_the_file(entry, self._query))
         return candidate
 
 
@@ -110,28 +112,3 @@ def _definition_keys(names: list[str]) -> list[str]:
     parts = [name.split(".") for name in names]
     keys = [".".join(each[-count:]) for each in parts for count in (1, 2)]
     return [*keys, *(key.lower() for key in keys)]
-
-
-def _about_the_file(entry: Entry, query: Query) -> dict[str, float]:
-    signals = {"size": min(math.log1p(entry.lines) / math.log(_LARGE_FILE_LINES), 1.0)}
-    for role in roles_of(entry.path, entry.language):
-        signals["asked_for" if role in query.asks_for else role] = 1.0
-    if entry.generated:
-        signals["secondary"] = 1.0
-    parts, whole = _name_terms(entry.path)
-    if whole in query.terms:
-        signals["file_name"] = 1.0
-    elif matched := sum(part in query.terms for part in parts):
-        signals["file_name"] = matched / len(parts)
-    return signals
-
-
-@lru_cache(maxsize=1 << 15)
-def _name_terms(path: str) -> tuple[list[str], str]:
-    """The stems of a file's name, and of the name as one word. A folder's main file goes by the folder's name."""
-    folder, _, name = path.rpartition("/")
-    name = name.lstrip(".").partition(".")[0]
-    if name in ("__init__", "index", "mod", "init"):
-        name = folder.rpartition("/")[2]
-    words = [word for identifier in lexical.identifiers(name) for word in lexical.words(identifier)]
-    return [lexical.stem(word) for word in words], lexical.stem("".join(words))

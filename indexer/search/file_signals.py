@@ -1,0 +1,51 @@
+"""The signals that need only a file's path and size."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+from indexer.catalog import Entry
+from indexer.search.query import Query
+from indexer.search.roles import roles_of
+from moorings_core import lexical
+
+_LARGE_FILE_LINES = 2_000
+_MAIN_FILES = ("__init__", "index", "mod", "init")
+"""These go by their folder's name."""
+_SHORTEST_STEM = 4
+
+
+class _Name(NamedTuple):
+    whole: str
+    """The stem of the name as one word."""
+    parts: list[tuple[str, frozenset[str]]]
+    """Each word's stem, with the query terms that would match it: itself and its beginnings."""
+
+
+def about_the_file(entry: Entry, query: Query) -> tuple[dict[str, float], bool]:
+    """Its signals, and whether it is a kind of file that the query wants."""
+    signals = {"size": min(math.log1p(entry.lines) / math.log(_LARGE_FILE_LINES), 1.0)}
+    roles = roles_of(entry.path, entry.language)
+    for role in roles:
+        signals["asked_for" if role in query.asks_for else role] = 1.0
+    if entry.generated:
+        signals["secondary"] = 1.0
+    whole, parts = _name(entry.path)
+    matched = sum([part in query.beginnings or not forms.isdisjoint(query.terms) for part, forms in parts])
+    if whole in query.terms or whole in query.pairs or 0 < matched == len(parts):
+        signals["file_name"] = 1.0
+    elif matched:
+        signals["part_of_file_name"] = matched / len(parts)
+    return signals, roles <= query.asks_for and not entry.generated
+
+
+@lru_cache(maxsize=1 << 14)
+def _name(path: str) -> _Name:
+    folder, _, name = path.rpartition("/")
+    name = name.lstrip(".").partition(".")[0]
+    if name in _MAIN_FILES:
+        name = folder.rpartition("/")[2]
+    words = [word for identifier in lexical.identifiers(name) for word in lexical.words(identifier)]
+    stems = map(lexical.stem, words)
+    parts = [(stem, frozenset([stem, *(stem[:end] for end in range(_SHORTEST_STEM, len(stem)))])) for stem in stems]
+    return _Name(lexical.stem("".join(words)), parts)
