@@ -13,6 +13,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -111,7 +112,7 @@ class Tree:
         path, key = method
         owner, name, listed = re.split(r"[#(]", key.removesuffix(")"))[-3:]
         text = self.text(path) if path in self._blobs else ""
-        symbols = [each for each in parse(path, text).outline.symbols if each.kind == "method" and each.name == name]
+        symbols = [each for each in _symbols(path, text) if each.kind == "method" and each.name == name]
         symbols = [each for each in symbols if each.container.split(".")[-1] == owner.split(".")[-1]] or symbols
         if len(symbols) > 1:
             symbols = [each for each in symbols if _types(_declared(text, each)) == _types(listed, named=False)]
@@ -136,6 +137,11 @@ class Tree:
     def anchor(self, memory_id: str) -> dict[str, Any]:
         anchor: dict[str, Any] = self.product.call("memory_get", id=memory_id)["anchors"][0]
         return anchor
+
+
+@lru_cache(maxsize=64)
+def _symbols(path: str, text: str) -> list[Symbol]:
+    return parse(path, text).outline.symbols
 
 
 def _declared(text: str, symbol: Symbol) -> str:
@@ -225,6 +231,7 @@ def main() -> None:
                             print(f"{project} {commit[:10]} {measure}: {outcome}: {about}", flush=True)
             finally:
                 host.close()
+        print(f"{project} is done", flush=True)
     outcomes = ["right", "lost", "bound wrongly", "wrong status", "not in the source"]
     rows = [
         [measure, found.total(), *(found[each] for each in outcomes), f"{found['right'] / found.total():.1%}"]

@@ -37,7 +37,7 @@ class ListArguments(SelectionArguments):
 
 class ReadingTools(Tools):
     def memory_find(self, arguments: FindArguments, caller: Caller) -> Reply:
-        """Search the team's memories by meaning and keywords. A score above 0.5 is clearly related."""
+        """Search the team's memories by meaning and keywords. A score above 0.5 is probably related."""
         scope = self.memories.scope(caller, arguments.repo)
         search = Search(
             arguments.queries,

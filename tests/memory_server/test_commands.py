@@ -10,7 +10,7 @@ from cyclopts import App
 
 from moorings.cli import memory, memory_options
 from moorings_core.errors import MooringsError
-from tests.support import make_repo
+from tests.support import eventually, make_repo
 
 
 @pytest.fixture
@@ -77,4 +77,5 @@ def test_a_memory_is_anchored_from_a_subfolder_and_recalled_by_meaning_after_a_r
     stored = moorings.json("remember", "-", "--at", "auth.py:2", cwd=repo / "src", input="Puppies must stay outside")
     assert [(each["path"], each["symbol"]) for each in stored["anchors"]] == [("src/auth.py", "refresh")]
     moorings.run("stop")
-    assert "src/auth.py:refresh (current)" in moorings.run("recall", "are dogs allowed indoors", cwd=repo).stdout
+    found = eventually(lambda: moorings.run("recall", "are dogs allowed indoors", cwd=repo).stdout)
+    assert "src/auth.py:refresh (current)" in found
