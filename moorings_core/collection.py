@@ -57,7 +57,7 @@ class Collection:
                 return known
             if record := self._read_format():  # unlocked, so that callers do not queue behind a Qdrant that hangs
                 with self._lock:
-                    return self._remember(record) if self._shared is known else self._shared
+                    return self._remember(record) if self._shared is known else self._shared or known
         with self._lock:
             record = self._read_format()
             if self._shared is None or record is None:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import cache
-from typing import Annotated, Any, Literal, NotRequired, TypeVar
+from typing import Annotated, Any, Literal, NotRequired, TypeVar, cast
 from uuid import UUID
 
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
@@ -119,7 +119,7 @@ def read_memory(entry: object) -> Memory:
         raise MooringsError("An anchor has no id.")
     for moment in filter(None, [memory.usage.recalled_at, *(each.reinforced_at for each in memory.outcomes.values())]):
         checked_time(moment, "A time")
-    return replace(memory, links=[link._replace(to=checked(_Id, link.to)) for link in memory.links])  # type: ignore[arg-type]
+    return replace(memory, links=[link._replace(to=checked(_Id, link.to)) for link in memory.links])
 
 
 def read_record(entry: object) -> StoredRecord:
@@ -143,7 +143,7 @@ def read_repo(entry: object) -> Repo:
 
 def checked(shape: type[T], value: object) -> T:
     try:
-        result: T = _adapter(shape).validate_python(value)
+        result: T = _adapter(cast(type, shape)).validate_python(value)
     except ValidationError as error:
         problem = error.errors(include_url=False)[0]
         place = ".".join(map(str, problem["loc"]))[:100]

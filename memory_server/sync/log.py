@@ -94,7 +94,7 @@ class Log:
     """One collection's rows, over one connection that is made when needed. For one thread at a time."""
 
     def __init__(self, url: str, collection: str, machine: str) -> None:
-        self._parameters = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
+        self._parameters: dict[str, Any] = _CONNECTION | _parsed(url) | {"client_encoding": "UTF8"}
         self._collection = collection
         self._machine = machine
         self._connection: psycopg.Connection | None = None

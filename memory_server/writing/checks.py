@@ -90,6 +90,7 @@ def checked_time(value: object, name: str) -> str:
     """ISO 8601, taken as UTC where it names no zone; Unix time; or a date that can be read in only one way."""
     if isinstance(value, str) and re.fullmatch(r"\d{9,13}(\.\d+)?", value):
         value = float(value)
+    moment: datetime | None
     try:
         if isinstance(value, int | float) and not isinstance(value, bool):
             moment = datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)
