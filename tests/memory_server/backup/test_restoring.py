@@ -98,9 +98,11 @@ def test_replace_touches_only_what_is_covered_and_can_be_undone(laptop, file):
 def test_replace_changes_nothing_without_its_safety_backup(laptop, file):
     laptop.back_up(file)
     laptop.store("precious")
-    (laptop.engine.settings.moorings_home / "backups").write_text("in the way")
+    obstacle = laptop.engine.settings.moorings_home / "backups"
+    obstacle.write_text("in the way")
     with pytest.raises(MooringsError, match="cannot be written"):
         laptop.restore(file, strategy="replace")
+    obstacle.unlink()  # the next test has the same folder
     assert laptop.texts() == ["precious"]
 
 
