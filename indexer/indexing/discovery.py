@@ -1,17 +1,15 @@
 """Which files of a checkout are indexed: those that git would list, less `.mooringsignore` and secrets."""
 
-import codecs
 import os
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import rignore
-
 from moorings_core import git, limits
 from moorings_core.credentials import is_secret_file
+from moorings_core.walking import IGNORE_FILE, Walker
 
-IGNORE_FILE = ".mooringsignore"
 RULE_FILES = (".gitignore", IGNORE_FILE, ".gitmodules", ".git")
 """A change to one of these can change what is indexed anywhere below it."""
 
@@ -55,64 +53,43 @@ class Discovery:
     def __init__(self, root: Path, excluded: Path) -> None:
         """`excluded` is our own data folder, in case the user has put it inside the root."""
         self._root = root
-        self._prefix = len(str(root).rstrip(os.sep)) + 1
         self._excluded = str(excluded)
+        self._walker = Walker(root, self._exclude)
+        self._in_git = False
+        self._nested: set[str] = set()
 
     def everything(self) -> Listing:
-        listing = self._walk("", None)
-        for path in self._tracked_though_ignored():
-            if path not in listing.files and self._is_plain(path):
-                self._add(listing, path)
+        self._in_git, self._nested = git.top_of(self._root) is not None, set()
+        listing = self._listing(self._walker.everything().paths)
+        listing.skipped |= dict.fromkeys(self._nested, "another repository or worktree")
         return listing
 
-    def folder(self, folder: str) -> Listing:
-        """Only what lies directly in a folder that is known not to be ignored."""
-        return self._walk(folder, 1)
+    def named(self, folder: str, names: Collection[str]) -> Listing:
+        """Only these names, in a folder that is known not to be ignored."""
+        return self._listing(self._walker.named(folder, names) if self._is_plain(folder) else [])
 
     def file(self, path: str) -> Listing:
         """One file that is known not to be ignored."""
+        return self._listing([path] if self._is_plain(parent_of(path)) else [])
+
+    def _is_plain(self, folder: str) -> bool:
+        """No folder on the way has been replaced by a link, which could lead out of the root."""
+        return os.path.realpath(self._root / folder) == str(self._root / folder)
+
+    def _exclude(self, entry: Path) -> bool:
+        if (not self._in_git and entry.name in _NEVER_SOURCE) or str(entry) == self._excluded:
+            return True
+        nested = self._in_git and os.path.lexists(f"{entry}/.git") and not entry.is_symlink()
+        if nested and not self._is_submodule(entry):
+            self._nested.add(self._walker.relative(entry))
+            return True
+        return False
+
+    def _listing(self, paths: list[str]) -> Listing:
         listing = Listing()
-        if self._is_plain(path):
+        for path in paths:
             self._add(listing, path)
         return listing
-
-    def _is_plain(self, path: str) -> bool:
-        """No folder on the way has been replaced by a link, which could lead out of the root."""
-        folder = (self._root / path).parent
-        return os.path.realpath(folder) == str(folder)
-
-    def _walk(self, folder: str, depth: int | None) -> Listing:
-        listing = Listing()
-        in_git = git.top_of(self._root) is not None
-
-        def exclude(entry: Path) -> bool:
-            if entry.name == ".git" or (not in_git and entry.name in _NEVER_SOURCE) or str(entry) == self._excluded:
-                return True
-            nested = in_git and os.path.lexists(f"{entry}/.git") and not entry.is_symlink()
-            if nested and not self._is_submodule(entry):
-                listing.skipped[self._relative(entry)] = "another repository or worktree"
-                return True
-            return False
-
-        entries = rignore.walk(
-            self._root / folder,
-            ignore_hidden=False,
-            read_ignore_files=False,
-            require_git=in_git,
-            additional_ignore_paths=[IGNORE_FILE],
-            max_depth=depth,
-            should_exclude_entry=exclude,
-        )
-        while True:
-            try:
-                self._add(listing, self._relative(next(entries)))
-            except StopIteration:
-                return listing
-            except OSError:
-                continue  # a folder that vanished or cannot be read; `_add` has noted the latter under its own path
-
-    def _relative(self, entry: Path | None) -> str:
-        return str(entry)[self._prefix :].replace(os.sep, "/")
 
     def _add(self, listing: Listing, path: str) -> None:
         full = f"{self._root}/{path}"
@@ -125,8 +102,10 @@ class Discovery:
                 listing.skipped[path.encode(errors="replace").decode()] = reason
             else:
                 listing.files[path] = stamp_of(status)
-                if path.endswith(IGNORE_FILE) and Path(full).read_bytes()[:2] in (codecs.BOM_LE, codecs.BOM_BE):
-                    listing.unreadable[path] = "its rules do not apply, as it is saved as UTF-16; save it as UTF-8"
+                if path.endswith(IGNORE_FILE if self._walker.asks_git else (IGNORE_FILE, ".gitignore")):
+                    Path(full).read_text("utf-8")
+        except UnicodeDecodeError:
+            listing.unreadable[path] = "not all of its rules apply, as it is not saved as UTF-8"
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
@@ -134,13 +113,6 @@ class Discovery:
 
     def _is_submodule(self, folder: Path) -> bool:
         return (git.git(folder.parent, "ls-files", "--stage", "--", f":(literal){folder.name}") or "")[:6] == "160000"
-
-    def _tracked_though_ignored(self) -> set[str]:
-        def matching(rules: str) -> set[str]:
-            return set((git.git(self._root, "ls-files", "-z", "--cached", "--ignored", rules) or "").split("\0")) - {""}
-
-        forced = matching("--exclude-standard") if git.top_of(self._root) else set()
-        return forced and forced - matching(f"--exclude-per-directory={IGNORE_FILE}")
 
 
 def _reason_to_skip(path: str, status: os.stat_result) -> str | None:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 from indexer.catalog import Catalog
@@ -78,7 +79,8 @@ class Sync:
             known = {path for path in paths if path in self.listing.files}
             found = Listing()
             sources = [self._discovery.file(path) for path in known]
-            sources += [self._discovery.folder(folder) for folder in set(map(parent_of, paths - known))]
+            for folder, new in groupby(sorted(paths - known, key=parent_of), parent_of):
+                sources.append(self._discovery.named(folder, {path.rpartition("/")[2] for path in new}))
             for part in ("files", "skipped", "unreadable"):
                 for source in sources:
                     getattr(found, part).update((p, v) for p, v in getattr(source, part).items() if p in paths)

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import rignore
-
-from moorings_core import git, limits, schema
+from moorings_core import limits, schema
 from moorings_core.code_points import read_files, read_lines
 from moorings_core.credentials import is_secret_file
 from moorings_core.engine import Engine
@@ -17,6 +15,7 @@ from moorings_core.repos.registry import Checkout
 from moorings_core.store.base import scan
 from moorings_core.store.filters import AllOf, Eq
 from moorings_core.text import decode
+from moorings_core.walking import Walker
 
 Kind = Literal["instructions", "decisions"]
 
@@ -102,33 +101,17 @@ def _from_disk(root: Path) -> Sources:
     lowered = set(map(str.lower, listed))
     for path in _USUAL:
         if path.lower() not in lowered and os.path.lexists(root / path):
-            sources.skipped[path] = "it is ignored, or in a linked folder; `!` and its path in .mooringsignore adds it"
+            sources.skipped[path] = (
+                "it is ignored, or in a linked folder; `!` and its path in the top .mooringsignore adds it"
+            )
     return sources
 
 
 def _listing(root: Path, sources: Sources) -> set[str]:
     """By the indexer's rules: an ignored file is the user's own, and memories may be shared. No link is followed."""
-    entries = rignore.walk(
-        root,
-        ignore_hidden=False,
-        read_ignore_files=False,
-        require_git=git.top_of(root) is not None,
-        additional_ignore_paths=[".mooringsignore"],
-        should_exclude_entry=lambda entry: (
-            entry.name == ".git" or entry.name in _NOT_OURS or os.path.lexists(entry / ".git")
-        ),
-    )
-    listed: set[str] = set()
-    while True:
-        try:
-            entry = next(entries)
-        except StopIteration:
-            return listed
-        except OSError:
-            sources.complete = False
-        else:
-            if entry and str(entry).isprintable():
-                listed.add(entry.relative_to(root).as_posix())
+    walk = Walker(root, lambda entry: entry.name in _NOT_OURS or os.path.lexists(entry / ".git")).everything()
+    sources.complete = walk.complete
+    return set(filter(str.isprintable, walk.paths))
 
 
 def _read(file: Path) -> str:

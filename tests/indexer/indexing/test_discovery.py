@@ -7,6 +7,7 @@ import pytest
 from indexer.indexing.discovery import Discovery
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
+from moorings_core.walking import Walker
 from tests.indexer.project import SHOP, Project
 from tests.support import commit, git, make_repo, write
 
@@ -33,9 +34,55 @@ def test_the_files_are_those_that_git_lists(tmp_path, saved):
     assert not {"forced.log", "plugins/app/a.py", "sub/keep.log"} & set(listing(root).files)
 
 
-def test_an_ignore_file_in_utf16_is_reported(tmp_path):
-    write(tmp_path, {".mooringsignore": "a.py\n".encode("utf-16"), "a.py": ""})
-    assert "UTF-16" in listing(tmp_path).unreadable[".mooringsignore"]
+@pytest.mark.parametrize(
+    ("rules", "config"),
+    [
+        ("# caf\xe9\n*.log\n".encode("latin-1"), []),
+        ("*.{js,ts}\n{{name}}/\n[[:digit:]].*\n", []),
+        ("*.LOG\n", ["core.ignorecase", "true"]),
+        ("", ["core.excludesFile", "mine"]),
+        ("*\n!*/\n!*.js\n", []),
+    ],
+)
+def test_rules_mean_what_they_mean_to_git(tmp_path, rules, config):
+    names = ["a.log", "b.js", "1.txt", "[id].ts", "{{name}}/c.js", "logs/d.log"]
+    git(tmp_path, "init")
+    write(tmp_path, dict.fromkeys(names, "") | {".gitignore": rules, "mine": "*.js\n"})
+    if config:
+        git(tmp_path, "config", *config)
+    expected = set(git(tmp_path, "ls-files", "-co", "--exclude-standard").split())
+    discovery = Discovery(tmp_path, tmp_path / "no-home")
+    found = discovery.everything()
+    assert set(found.files) == expected
+    assert "logs" in found.folders  # to be watched, even where all that it holds is ignored
+    assert set(discovery.named("", names[:4]).files) == expected.intersection(names[:4])
+
+
+def test_our_own_rules_and_a_named_root_can_bring_back_what_git_ignores(tmp_path):
+    root = make_repo(tmp_path / "r", {".gitignore": "*.md\nout/\n", ".mooringsignore": "!/docs/a.md\n"})
+    write(root, dict.fromkeys(["docs/a.md", "docs/b.md", "out/c.py", "out/d.md", "out/in/e.py"], ""))
+    assert set(listing(root).files) == {".gitignore", ".mooringsignore", "docs/a.md"}
+    assert set(listing(root / "docs").files) == {"a.md"}
+    assert set(listing(root / "out").files) == {"c.py", "in/e.py"}
+    assert set(listing(root / "out/in").files) == {"e.py"}
+
+
+def test_an_ignored_file_that_is_made_during_a_walk_is_left_out(tmp_path):
+    root = make_repo(tmp_path / "r", {".gitignore": "*.log\nout/\n", "a/b/c.py": ""})
+
+    def build(entry):
+        if entry.name == "a":
+            write(root, {"a/b/late.log": "", "a/b/out/late.py": ""})
+        return False
+
+    assert set(Walker(root, build).everything().paths) == {"", ".gitignore", "a", "a/b", "a/b/c.py"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+@pytest.mark.parametrize("name", [".mooringsignore", ".gitignore"])
+def test_rules_that_cannot_be_read_are_reported(tmp_path, name, encoding):
+    write(tmp_path, {name: "# café\na.py\n".encode(encoding), "a.py": ""})
+    assert "UTF-8" in listing(tmp_path).unreadable[name]
 
 
 def test_without_git_ignore_files_still_count(tmp_path):
@@ -55,17 +102,23 @@ def test_links_and_special_files_are_listed_and_not_read(tmp_path):
     assert found.skipped == {"a/up": "a link", "out.py": "a link", "pipe": "not a regular file"}
 
 
-def test_submodules_count_and_nested_worktrees_do_not(tmp_path):
-    library = make_repo(tmp_path / "library", {"lib.gen": "z\n"})
+def test_submodules_count_and_nested_worktrees_do_not(host, tmp_path):
+    library = make_repo(tmp_path / "library", {"lib.gen": "zebra\n", "kept.log": ""})
+    write(library, {".gitignore": "*.log\n"})
+    commit(library)
     root = make_repo(tmp_path / "r", {"a.py": "", ".gitignore": "*.gen\n"})
     for name in ("full", "empty"):
         git(root, "submodule", "add", library.as_uri(), name)
     commit(root)
     git(root, "submodule", "deinit", "empty")
     git(root, "worktree", "add", "trees/b")
-    found = listing(root)
-    assert set(found.files) == {"a.py", ".gitignore", ".gitmodules", "full/lib.gen"}
-    assert list(found.skipped) == ["trees/b"]
+    write(root, {"full/run.log": ""})
+    project = Project(host, root).check()
+    assert project.files() == {"a.py", ".gitignore", ".gitmodules", "full/.gitignore", "full/lib.gen", "full/kept.log"}
+    assert project.paths("zebra")[0] == "full/lib.gen"
+    status = project.status()
+    assert [each["path"] for each in status["skipped"]] == ["trees/b"]
+    assert not status.get("unreadable")
 
 
 def test_what_cannot_be_indexed_is_listed_with_its_reason(host, tmp_path):
