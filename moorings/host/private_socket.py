@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import orjson
 
 from moorings.owner.address import Address, Announcement
-from moorings_core import __version__, defaults, limits
+from moorings.owner.lines import TOO_LONG, Overlong, request_lines
+from moorings_core import __version__, defaults
 from moorings_core.collection import SHARED_SETTINGS
-from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply, Tools
 from moorings_core.settings import load_settings
@@ -138,10 +139,10 @@ class _Client(socketserver.StreamRequestHandler):
             self._answer_calls(caller)
 
     def _answer_calls(self, caller: Caller) -> None:
-        while line := self.rfile.readline(limits.REQUEST_BYTES):
+        for line in request_lines(self.rfile):
             try:
-                if not line.endswith(b"\n"):
-                    raise UnavailableError(f"A request is limited to {limits.REQUEST_BYTES >> 20} MB.")
+                if isinstance(line, Overlong):
+                    raise MooringsError(TOO_LONG)
                 request = orjson.loads(line)
                 self._send(reply=self.server.host.tools.call(request["tool"], request["arguments"], caller))
             except orjson.JSONDecodeError as error:

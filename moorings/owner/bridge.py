@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import sys
 import threading
@@ -10,12 +11,16 @@ from typing import Any
 
 from moorings.owner.address import project_root
 from moorings.owner.client import Connection, attach
+from moorings.owner.lines import TOO_LONG, Overlong, request_lines
 from moorings_core.errors import MooringsError
 
-_INTERNAL_ERROR = -32603
+_INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
 _INTERRUPTED = "Moorings was restarted during this call, which may or may not have taken effect. Try it again."
 _DRAIN_SECONDS = 30
 """After the end of input, how long requests that were already sent may take."""
+_ID = rb'"id"\s*:\s*(-?\d+|"[\w .:-]*")'
+_ID_FIRST, _ID_LAST = rb"^\s*\{[^{]*?" + _ID, _ID + rb"[^{}]*\}\s*$"
+"""A request's id comes before or after its parameters, depending on the client."""
 
 
 def run_bridge(root: str | None) -> None:
@@ -23,8 +28,10 @@ def run_bridge(root: str | None) -> None:
     if not folder.is_dir():
         raise MooringsError(f"{folder} is not a folder.")
     bridge = _Bridge(folder)
-    for line in sys.stdin.buffer:
-        if line.strip():
+    for line in request_lines(sys.stdin.buffer):
+        if isinstance(line, Overlong):
+            bridge.refuse(line)
+        elif line.strip():
             bridge.forward(line if line.endswith(b"\n") else line + b"\n")
     bridge.drain()
 
@@ -63,6 +70,10 @@ class _Bridge:
                 connection.socket.sendall(line)
             return
 
+    def refuse(self, line: Overlong) -> None:
+        found = re.search(_ID_FIRST, line.head) or re.search(_ID_LAST, line.tail)
+        self._fail(_id(_parse(b'{"id":%b}' % found[1])) if found else None, TOO_LONG, _INVALID_REQUEST)
+
     def drain(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._pending, _DRAIN_SECONDS)
@@ -96,8 +107,8 @@ class _Bridge:
             self._changed.notify_all()
         connection.close()
 
-    def _fail(self, request_id: object, reason: str) -> None:
-        error = {"jsonrpc": "2.0", "id": request_id, "error": {"code": _INTERNAL_ERROR, "message": reason}}
+    def _fail(self, request_id: object, reason: str, code: int = _INTERNAL_ERROR) -> None:
+        error = {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": reason}}
         self._write(json.dumps(error).encode() + b"\n")
 
     def _write(self, line: bytes) -> None:

@@ -57,7 +57,7 @@ def test_serve_is_the_owner(served):
     assert "owns this store" in served.moorings.run("serve", check=False, **ports).stderr
 
 
-@pytest.mark.parametrize("path", ["/mcp", "/sse", "/messages/", "/metrics", "/notify", "/absent"])
+@pytest.mark.parametrize("path", ["/mcp", "/sse", "/messages/", "/metrics", "/notify", "/team", "/absent"])
 def test_every_route_but_the_health_checks_is_guarded(served, path):
     for base in (served.memory, served.indexer):
         assert http_status(base + path) == http_status(base + path, {"Authorization": "Bearer wrong"}) == 401

@@ -1,15 +1,23 @@
 import asyncio
+import contextlib
 import json
+import os
+import shutil
 import subprocess
+import sys
 
 import psutil
 import pytest
 
+from moorings.owner.client import attach
+from moorings_core import limits
+from moorings_core.errors import MooringsError
 from moorings_core.text import tokens
 from tests.indexer.project import SHOP
 from tests.processes import COMMAND, call
-from tests.support import eventually, make_repo
+from tests.support import eventually, make_repo, write
 
+HELLO = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 RESET = {
     "information": "Run full reset: INDEX_MICRO_CHUNKS=1 MAX_MICRO_CHUNKS_PER_FILE=200 make reset-dev",
     "metadata": {"kind": "memory", "topic": "dev-env", "tags": ["make", "reset"], "source": "chat"},
@@ -79,8 +87,7 @@ async def test_editors_that_start_at_once_share_one_owner(moorings, shop):
 
 
 def test_the_owner_ends_when_its_clients_have_gone(moorings, shop):
-    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}) + "\n"
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}) + "\n"
     env = moorings.env | {"MOORINGS_IDLE_SECONDS": "2"}
     bridges = []
     for _ in range(20):
@@ -104,3 +111,58 @@ def test_a_newer_client_replaces_a_background_owner_and_never_the_reverse(moorin
         file.write_text(json.dumps(json.loads(file.read_text()) | {"version": version}))
         moorings.run("status")
         assert (moorings.owner_pid() != pid) == replaced
+
+
+@pytest.fixture
+def bridge(moorings, shop):
+    """Starts `moorings mcp` with further variables, and shakes hands."""
+    with contextlib.ExitStack() as stack:
+
+        def start(**env):
+            process = subprocess.Popen([*COMMAND, "mcp"], cwd=shop, env=moorings.env | env, stdin=-1, stdout=-1)
+            stack.enter_context(process)
+            assert "result" in exchange(process, {"id": 0, "method": "initialize", "params": HELLO})
+            return process
+
+        yield start
+
+
+def exchange(process, message):
+    process.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+    process.stdin.flush()
+    return json.loads(process.stdout.readline())
+
+
+def searching(query):
+    return {"method": "tools/call", "params": {"name": "context_search", "arguments": {"query": query}}}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="git is wrapped in a shell script")
+def test_noisy_dependencies_and_greedy_children_leave_the_streams_alone(bridge, moorings, tmp_path):
+    noise = "import sys\nsys.addaudithook(lambda event, about: event == 'import' and about[0] == 'numpy' and say())\n"
+    noise += "def say():\n    print('a banner', flush=True)\n"
+    wrapper = f'#!/bin/sh\ncat >> "{tmp_path}/swallowed"\nexec "{shutil.which("git")}" "$@"\n'
+    write(tmp_path / "noisy", {"sitecustomize.py": noise, "git": wrapper})
+    (tmp_path / "noisy/git").chmod(0o755)
+    process = bridge(PYTHONPATH=str(tmp_path / "noisy"), PATH=f"{tmp_path / 'noisy'}:{moorings.env['PATH']}")
+
+    found = exchange(process, {"id": 1, **searching("Backoff")})
+    assert "src/retry.go" in found["result"]["content"][0]["text"]
+    eventually(lambda: "a banner" in next((moorings.home / "logs").glob("*.log")).read_text())
+    assert process.communicate(timeout=60)[0] == b""
+    assert (tmp_path / "swallowed").read_bytes() == b""
+
+
+def test_a_request_past_the_limit_is_refused_and_the_next_is_answered(bridge, moorings, monkeypatch):
+    process, huge = bridge(), "a" * limits.REQUEST_BYTES
+    for message in ({"id": 1, **searching(huge)}, {**searching(huge), "id": "last"}):
+        refusal = exchange(process, message)
+        assert (refusal["id"], refusal["error"]["message"]) == (message["id"], "A request is limited to 64 MB.")
+    assert exchange(process, {"id": 2, "method": "ping"})["result"] == {}
+
+    for name in moorings.env.keys() - os.environ.keys():
+        monkeypatch.setenv(name, moorings.env[name])
+    with attach() as owner:
+        with pytest.raises(MooringsError, match="64 MB"):
+            owner.call("memory_find", query=huge)
+        assert owner.call("memory_find", query="anything")["results"] == []
