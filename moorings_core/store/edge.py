@@ -21,6 +21,10 @@ _UPKEEP_POINTS = 1_000
 """Flushing and optimising hold the GIL for as long as their backlog needs, so the backlog is kept this small."""
 _SMALL_SEGMENTS = edge.EdgeOptimizersConfig(max_segment_size=4_000, indexing_threshold=3_000, default_segment_number=64)
 """In KB. Each optimisation then rewrites a few thousand points, however large the store."""
+_VACUUM_ONLY = edge.EdgeOptimizersConfig(
+    deleted_threshold=0.5, indexing_threshold=0, max_segment_size=2**30, default_segment_number=2
+)
+"""Removed points keep their room until their segment is rewritten, which is done once they are half of it."""
 _FACET_VALUES = 100_000
 _INDEX_TYPES = {
     "keyword": edge.PayloadSchemaType.Keyword,
@@ -70,7 +74,7 @@ class EdgeStore:
             on_disk_payload=True,
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=16, full_scan_threshold=10_000, payload_m=0),
             quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8) if self._optimise else None,
-            optimizers=_SMALL_SEGMENTS,
+            optimizers=_SMALL_SEGMENTS if self._optimise else _VACUUM_ONLY,
         )
         edge.EdgeShard.create(str(draft), config).close()
         draft.rename(self._folder)
@@ -96,7 +100,7 @@ class EdgeStore:
             self._backlog += points
             if self._backlog >= _UPKEEP_POINTS:
                 self._backlog = 0
-                if self._optimise:
+                if self._optimise or _has_room_for_a_copy(self._folder):
                     shard.optimize()
                 shard.flush()
 
@@ -205,6 +209,12 @@ def _require_space(folder: Path) -> None:
             f"The disk that holds {folder} is full (under {_RESERVE_BYTES >> 20} MB free), so nothing was written. "
             "Free some space and try again."
         )
+
+
+def _has_room_for_a_copy(folder: Path) -> bool:
+    """Files count at their full length, sparse or not."""
+    size = sum(file.stat().st_size for file in (folder / "segments").rglob("*"))
+    return shutil.disk_usage(folder).free > size + _RESERVE_BYTES
 
 
 def _fields(fields: Fields) -> bool | list[str]:
