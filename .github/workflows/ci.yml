@@ -26,6 +26,20 @@ jobs:
           init-shell: none
       - run: .ci/run
 
+  clients:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: make .venv/.ready
+      - run: .ci/check-clients
+
   qdrant-server:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
