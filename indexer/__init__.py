@@ -1,1 +1,4 @@
-"""The code service: it discovers, parses, indexes, watches and searches checkouts."""
+"""The code service: it discovers, parses, indexes, watches and searches checkouts.
+
+Internal: programs use `moorings.Client`.
+"""

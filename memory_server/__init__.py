@@ -1,1 +1,4 @@
-"""The memory service: it keeps, recalls and tends what a team has learned."""
+"""The memory service: it keeps, recalls and tends what a team has learned.
+
+Internal: programs use `moorings.Client`.
+"""

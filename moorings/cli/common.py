@@ -9,9 +9,8 @@ from cyclopts import Parameter
 from rich.console import Console
 from rich.text import Text
 
-from moorings.owner.address import project_root
+from moorings.owner.address import existing_root
 from moorings.owner.client import Connection, attach
-from moorings_core.errors import MooringsError
 
 Reply = dict[str, Any]
 Root = Annotated[Path | None, Parameter(help="The project's folder. Default: the repo around the working directory.")]
@@ -28,10 +27,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def connect(root: Path | None = None, *, index: bool = True) -> Connection:
     """Attach to the owner for a project. `connection.call(tool, **arguments)` takes None for an unset argument."""
-    folder = project_root(root)
-    if not folder.is_dir():
-        raise MooringsError(f"{folder} is not a folder.")
-    return attach(folder, index=index)
+    return attach(existing_root(root), index=index)
 
 
 def plain(text: object, style: str = "") -> Text:

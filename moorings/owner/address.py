@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moorings_core import defaults
+from moorings_core.errors import MooringsError
 
 _SELECTING = ("QDRANT_URL", "MOORINGS_URL")
 """With the collection's name, these decide which store is meant."""
@@ -63,6 +64,13 @@ def setting(name: str) -> str | None:
     """As the settings read it: in any letter case, trimmed, and unset if empty."""
     value = os.environ.get(name) or next((v for key, v in os.environ.items() if key.upper() == name), "")
     return value.strip() or None
+
+
+def existing_root(given: str | Path | None) -> Path:
+    folder = project_root(given)
+    if not folder.is_dir():
+        raise MooringsError(f"{folder} is not a folder.")
+    return folder
 
 
 def project_root(given: str | Path | None, around: Path | None = None) -> Path:

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from moorings.owner.address import project_root
+from moorings.owner.address import existing_root
 from moorings.owner.client import Connection, attach
 from moorings.owner.lines import TOO_LONG, Overlong, request_lines
 from moorings_core.errors import MooringsError
@@ -24,10 +24,7 @@ _ID_FIRST, _ID_LAST = rb"^\s*\{[^{]*?" + _ID, _ID + rb"[^{}]*\}\s*$"
 
 
 def run_bridge(root: str | None) -> None:
-    folder = project_root(root)
-    if not folder.is_dir():
-        raise MooringsError(f"{folder} is not a folder.")
-    bridge = _Bridge(folder)
+    bridge = _Bridge(existing_root(root))
     for line in request_lines(sys.stdin.buffer):
         if isinstance(line, Overlong):
             bridge.refuse(line)

@@ -13,20 +13,14 @@ from moorings.owner.client import attach
 from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.text import tokens
-from tests.indexer.project import SHOP
 from tests.processes import COMMAND, call
-from tests.support import eventually, make_repo, write
+from tests.support import eventually, write
 
 HELLO = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 RESET = {
     "information": "Run full reset: INDEX_MICRO_CHUNKS=1 MAX_MICRO_CHUNKS_PER_FILE=200 make reset-dev",
     "metadata": {"kind": "memory", "topic": "dev-env", "tags": ["make", "reset"], "source": "chat"},
 }
-
-
-@pytest.fixture
-def shop(tmp_path):
-    return make_repo(tmp_path / "shop", SHOP)
 
 
 def gone(process):
