@@ -38,6 +38,7 @@ $(READY): pyproject.toml requirements-dev.txt
 	$(BIN)/python -m pip install -q --disable-pip-version-check "$$(grep '^uv==' requirements-dev.txt)"
 	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements-dev.txt
 	$(BIN)/uv pip install -q --python $(BIN)/python --no-deps -e .
+	$(BIN)/python -m compileall -q moorings moorings_core indexer memory_server
 	@touch $@
 
 include stack.mk

@@ -1,5 +1,6 @@
 """One checkout on this machine, kept current: when to check it, and how much of it."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -81,7 +82,7 @@ class LiveCheckout:
 
     def _differs(self, path: str, stamp: str) -> bool:
         try:
-            return stamp_of(Path(self.sync.checkout.root, path).lstat()) != stamp
+            return stamp_of(os.lstat(f"{self.sync.checkout.root}/{path}")) != stamp
         except OSError:
             return True
 

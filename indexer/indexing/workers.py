@@ -13,8 +13,8 @@ from indexer.indexing.points import Outcome, Target, Task, read_batch
 
 _BATCH_BYTES, _BATCH_FILES = 96 * 1024, 32
 """A batch is written in one step, which a search may have to wait for."""
-_WORTH_WORKERS_BYTES = 1024 * 1024
-"""Below this, starting processes and compiling the grammars' queries in each costs more than it saves."""
+_FIRST_WORKER_BYTES, _FURTHER_WORKER_BYTES = 256 * 1024, 2 * 1024 * 1024
+"""For less than this, starting a process and compiling the grammars' queries in it costs more than it saves."""
 _MOST_WORKERS = 6
 """More would only wait for the one thread that writes."""
 _NICENESS = 5
@@ -23,11 +23,12 @@ _OBJECTS_PER_COLLECTION = 200_000
 
 
 def read_all(target: Target, tasks: list[Task]) -> Generator[list[Outcome]]:
-    if sum(map(_size, tasks)) < _WORTH_WORKERS_BYTES:
+    size = sum(map(_size, tasks))
+    if size < _FIRST_WORKER_BYTES:
         for batch in _batches(tasks):
             yield read_batch(target, batch)
         return
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS, 1 + size // _FURTHER_WORKER_BYTES)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     pending: deque[Future[list[Outcome]]] = deque()
     try:

@@ -14,6 +14,9 @@ from moorings_core.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
+_HANDSHAKE_SECONDS = 2.0
+"""Opening the store holds the GIL, so the jobs wait this long for the handshake of the client that started us."""
+
 
 def run_in_background() -> None:
     settings, address = load_settings(), Address()
@@ -28,8 +31,9 @@ def run_in_background() -> None:
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     host = _host(settings)
     private = PrivateSocket(host, address, stopping, background=True)
-    host.start()
     private.open()
+    private.welcomed.wait(_HANDSHAKE_SECONDS)
+    host.start()
     log.info("Process %d owns the store", os.getpid())
     idle = settings.moorings_idle_seconds
     while not stopping.wait(min(idle, 1)) and private.idle_seconds < idle and address.lock.exists():

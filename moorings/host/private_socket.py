@@ -50,6 +50,8 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Client)
         self.host = host
         self.stopping = stopping
+        self.welcomed = threading.Event()
+        """Set once the first client no longer waits for its handshake."""
         self.announcement = Announcement(
             os.getpid(), self.server_address[1], secrets.token_hex(16), secrets.token_hex(16), __version__, background
         )
@@ -125,18 +127,24 @@ class _Client(socketserver.StreamRequestHandler):
         except MooringsError as error:
             self._send(error=str(error))
             return
-        try:
-            if greeting["index"]:
-                owner.host.welcome(caller)
-        except MooringsError as error:  # the first tool call tries again, and tells the user
-            log.warning("%s was not added: %s", caller.root, error)
-        self._send(reply={})
         if greeting["mode"] == "mcp":
             from moorings.host.socket_mcp import serve_mcp
 
-            serve_mcp(self.connection, owner.host.tools, caller)
+            self._send(reply={})
+            welcoming = threading.Thread(target=self._welcome, args=[caller, greeting["index"]], daemon=True)
+            serve_mcp(self.connection, owner.host.tools, caller, after_handshake=welcoming.start)
         else:
+            self._welcome(caller, greeting["index"])
+            self._send(reply={})
             self._answer_calls(caller)
+
+    def _welcome(self, caller: Caller, index: bool) -> None:
+        self.server.welcomed.set()
+        try:
+            if index:
+                self.server.host.welcome(caller)
+        except MooringsError as error:  # the first tool call tries again, and tells the user
+            log.warning("%s was not added: %s", caller.root, error)
 
     def _answer_calls(self, caller: Caller) -> None:
         for line in request_lines(self.rfile):

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from mcp.server.stdio import stdio_server
@@ -17,8 +17,10 @@ from moorings_core.serving.tools import Tools
 class _Streams:
     """As much of a text file as the SDK's stdio transport uses, without its detour through threads."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, first: Callable[[], None]) -> None:
+        """`first` is called after the first message has been written."""
         self._reader, self._writer = reader, writer
+        self._first = [first]
 
     async def __aiter__(self) -> AsyncIterator[str]:
         with contextlib.suppress(ConnectionError, ValueError):  # the editor has gone, or a line is past the limit
@@ -27,19 +29,21 @@ class _Streams:
 
     async def write(self, text: str) -> None:
         self._writer.write(text.encode())
+        if self._first:
+            self._first.pop()()
 
     async def flush(self) -> None:
         with contextlib.suppress(ConnectionError):
             await self._writer.drain()
 
 
-def serve_mcp(connection: socket.socket, tools: Tools, caller: Caller) -> None:
+def serve_mcp(connection: socket.socket, tools: Tools, caller: Caller, *, after_handshake: Callable[[], None]) -> None:
     """Returns when the editor has gone."""
     server = mcp_server("moorings", tools, lambda context: caller)
 
     async def serve() -> None:
         reader, writer = await asyncio.open_connection(sock=connection.dup(), limit=limits.REQUEST_BYTES)
-        streams: Any = _Streams(reader, writer)
+        streams: Any = _Streams(reader, writer, after_handshake)
         with contextlib.closing(writer):
             async with stdio_server(streams, streams) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())

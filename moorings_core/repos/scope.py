@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from moorings_core import git, schema
@@ -49,7 +50,12 @@ class Scope:
 
 def is_project(folder: Path) -> bool:
     """Editors start servers in the home folder or `/` when no project is open. Those are never scanned."""
-    return not Path.home().resolve().is_relative_to(folder) and folder != folder.parent
+    return _is_apart_from(folder, os.path.expanduser("~"))  # noqa: PTH111  (every call asks, and paths are slow)
+
+
+@lru_cache(maxsize=256)
+def _is_apart_from(folder: Path, home: str) -> bool:
+    return not Path(home).resolve().is_relative_to(folder) and folder != folder.parent
 
 
 def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, create: bool = False) -> Scope:
