@@ -17,6 +17,8 @@ FOLDER = "state.folder"
 """The folder that a file lies directly in."""
 FILE = "state.file"
 """The id of the file point that a chunk belongs to."""
+FILE_IN = "state.file_in"
+"""The checkout, on file points alone. A search on this one condition is twice as fast as on kind and checkout."""
 EMBED_KEY = "state.embed_key"
 """A hash of the text that the point's dense vector is made from. Equal keys share a vector."""
 RECORD_TYPE = "metadata.record"
@@ -49,7 +51,7 @@ FINGERPRINT_FIELD = "f:"
 
 CODE_LAYOUT = Layout(
     [FILE_TERMS, CHUNK_TERMS, MICRO_TERMS],
-    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, EMBED_KEY], "keyword"),
+    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, FILE_IN, EMBED_KEY], "keyword"),
 )
 
 

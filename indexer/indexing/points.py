@@ -15,7 +15,7 @@ from moorings_core.outline import Symbol, pack
 from moorings_core.store.base import Payload, Point, Sparse
 from moorings_core.text import decode
 
-_RECIPE_VERSION = 1
+_RECIPE_VERSION = 2
 """Raise it when the same file would give other points, and every file is indexed again."""
 
 # Typical lengths in terms, for BM25's length normalisation.
@@ -118,6 +118,7 @@ def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
 
     gist, lines = _file_gist(path, symbols), text.count("\n") + 1
     facts = {
+        "file_in": target.checkout,
         "hash": digest,
         "stamp": task.stamp,
         "recipe": target.recipe,

@@ -23,6 +23,8 @@ _MOST_PATTERNS = 200
 class Coverage:
     catalogs: list[Catalog]
     where: Filter
+    files: Filter
+    """The same, for file points alone."""
 
     def entry(self, file_id: str) -> Entry | None:
         for catalog in self.catalogs:
@@ -41,7 +43,7 @@ def coverage(
     not_glob: Sequence[str] = (),
 ) -> Coverage:
     ids = [checkout.id for checkout in checkouts]
-    conditions: list[Filter] = [Eq(schema.CHECKOUT, ids[0]) if len(ids) == 1 else In(schema.CHECKOUT, ids)]
+    conditions: list[Filter] = []
     if language:
         if (known := canonical_language(language)) is None:
             present = sorted({entry.language for catalog in catalogs for entry in catalog.entries()})
@@ -53,7 +55,11 @@ def coverage(
         conditions.append(In(schema.FILE, _matching(path_glob, catalogs)))
     if not_glob:
         conditions.append(Not(In(schema.FILE, _matching(not_glob, catalogs))))
-    return Coverage(catalogs, AllOf(*conditions))
+    where, files = (
+        AllOf(Eq(key, ids[0]) if len(ids) == 1 else In(key, ids), *conditions)
+        for key in (schema.CHECKOUT, schema.FILE_IN)
+    )
+    return Coverage(catalogs, where, files)
 
 
 def relative_path(given: str, checkouts: Sequence[Checkout]) -> str:

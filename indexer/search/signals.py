@@ -68,8 +68,7 @@ class Evidence:
             candidate.chunks[hit.id] = hit.score
 
     def from_file_meanings(self, vector_name: str, vector: Dense) -> None:
-        where = AllOf(schema.IS_FILE, self._coverage.where)
-        [hits] = self._store.search([base.Query(vector_name, vector, where, self._depth)])
+        [hits] = self._store.search([base.Query(vector_name, vector, self._coverage.files, self._depth)])
         floor = max(hits[-1].score if len(hits) == self._depth else 0, _UNRELATED_COSINE)
         for hit in hits:
             if hit.score > floor and (candidate := self._candidate(hit.id)):

@@ -148,7 +148,7 @@ class Partitions:
                 return self._narrow(In(key, [value]), directory)
             case HasId(ids) | In(schema.FILE, ids) if len(directory) > 1:
                 return {name for name, _ in self.locate(map(str, ids), directory).values() if name}
-            case In(schema.REPO | schema.CHECKOUT, labels):
+            case In(schema.REPO | schema.CHECKOUT | schema.FILE_IN, labels):
                 return {name for name, held in directory.items() if not set(map(str, labels)).isdisjoint(held)}
             case In(key, values) if key == KEYS and all(shelves := [_SHELF_OF_REPO.fullmatch(str(v)) for v in values]):
                 return self._narrow(In(schema.REPO, [shelf[1] for shelf in shelves if shelf]), directory)
