@@ -6,7 +6,7 @@ import psutil
 from tests.processes import COMMAND
 from tests.support import eventually, make_repo
 
-CAP = 700 * 1024 * 1024
+CAP = 500 * 1024 * 1024
 """Stated in docs/reliability.md."""
 
 

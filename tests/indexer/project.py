@@ -76,7 +76,7 @@ class Project:
         found = {}
         for each in self.stored():
             metadata = {k: v for k, v in each.payload["metadata"].items() if k not in ("checkout", "repo")}
-            state = {k: v for k, v in each.payload["state"].items() if k not in ("file", "stamp", "recipe")}
+            state = {k: v for k, v in each.payload["state"].items() if k not in ("file", "stamp", "file_in", "recipe")}
             found[metadata["path"], schema.ordinal_of(each.id)] = each.payload["information"], metadata, state
         return found
 
