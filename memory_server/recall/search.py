@@ -42,6 +42,8 @@ _PRIORITY_RANGE = 2.0
 """The ratio of the factor at priority 1 to that at 0."""
 _MOST_TRUST, _LEAST_TRUST = 8.0, 0.1
 """Bounds on the factor from outcomes, which outweighs priority: what happened counts for more than a guess."""
+_TRUST_POWER = 1.5
+"""Of the odds of its confidence. Five outcomes then outweigh a rival that repeats the query word for word."""
 _DECAYED = 0.75
 """The factor of a memory that has decayed wholly: it ranks lower, and is still found."""
 _WELL_LINKED, _LINKS_FOR_HALF, _LINKERS_READ = 0.1, 2.0, 100
@@ -217,8 +219,8 @@ def _best(signals: dict[str, Signals]) -> list[str]:
 
 
 def _trust(memory: Memory, evidence: float) -> float:
-    """The odds of its confidence. A good record lifts only a memory that is related to the query in the first place."""
-    odds = confidence(memory) / (1 - confidence(memory))
+    """A good record lifts only a memory that is related to the query in the first place."""
+    odds: float = (confidence(memory) / (1 - confidence(memory))) ** _TRUST_POWER
     return max(odds, _LEAST_TRUST) if odds <= 1 else 1 + (min(odds, _MOST_TRUST) - 1) * min(evidence, 1) ** 3
 
 
