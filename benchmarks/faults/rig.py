@@ -35,7 +35,7 @@ def installed(home: Path) -> Iterator[Installation]:
     for name in list(os.environ):
         if name.lower() in Settings.model_fields.keys() - {"moorings_model_cache"}:
             del os.environ[name]
-    os.environ["MOORINGS_HOME"] = str(home)
+    os.environ.update(MOORINGS_HOME=str(home), MOORINGS_TOOL_TIER="all")
     try:
         yield Installation(Settings())
     finally:

@@ -63,8 +63,11 @@ def checked_metadata(given: Payload) -> Payload:
 
 def check_size(metadata: Payload) -> None:
     level: list[Any] = [metadata]
+    too_large = f"Metadata is limited to {limits.METADATA_BYTES // 1024} KB. Put prose in the text."
     for _ in range(limits.METADATA_DEPTH):
-        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        inner = [item for each in level for item in ([*each, *each.values()] if isinstance(each, dict) else each)]
+        if sum(len(item) if isinstance(item, str) else 1 for item in inner) > limits.METADATA_BYTES:
+            raise MooringsError(too_large)  # before encoding, which reserves eight times a text's length
         level = [item for item in inner if isinstance(item, dict | list)]
     if level:
         raise MooringsError(f"Metadata is limited to {limits.METADATA_DEPTH} levels. Flatten it.")
@@ -73,7 +76,7 @@ def check_size(metadata: Payload) -> None:
     except orjson.JSONEncodeError as error:
         raise MooringsError(f"The metadata cannot be stored as JSON: {error}.") from None
     if len(encoded) > limits.METADATA_BYTES:
-        raise MooringsError(f"Metadata is limited to {limits.METADATA_BYTES // 1024} KB. Put prose in the text.")
+        raise MooringsError(too_large)
     if orjson.loads(encoded) != metadata:
         raise MooringsError("The metadata holds a value that JSON cannot express, such as NaN.")
 

@@ -92,7 +92,7 @@ def _ownership() -> Iterator[Address]:
     try:
         address.prepare()
     except OSError as error:
-        raise MooringsError(f"MOORINGS_HOME ({address.home}) cannot be used: {error.strerror}.") from error
+        raise address.unusable(error) from error
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(FileLock(address.takeover_lock, timeout=2))

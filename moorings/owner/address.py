@@ -1,5 +1,6 @@
 """Where a store's owner announces itself: files in a folder that only the user can read."""
 
+import errno
 import json
 import os
 import zlib
@@ -52,9 +53,16 @@ class Address:
 
     def announce(self, announcement: Announcement) -> None:
         draft = self._file.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps(announcement._asdict()), encoding="utf-8")
-        draft.replace(self._file)
+        try:
+            draft.touch(mode=0o600)
+            draft.write_text(json.dumps(announcement._asdict()), encoding="utf-8")
+            draft.replace(self._file)
+        except OSError as error:
+            raise self.unusable(error) from error
+
+    def unusable(self, error: OSError) -> MooringsError:
+        cause = "its disk is full" if error.errno == errno.ENOSPC else error.strerror
+        return MooringsError(f"MOORINGS_HOME ({self.home}) cannot be used: {cause}.")
 
     def withdraw(self) -> None:
         self._file.unlink(missing_ok=True)

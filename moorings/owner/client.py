@@ -150,7 +150,7 @@ def start_owner(address: Address) -> "tuple[subprocess.Popen[bytes], int]":
             )
             return child, log.tell()
     except OSError as error:
-        raise MooringsError(f"MOORINGS_HOME ({address.home}) cannot be used: {error.strerror}.") from error
+        raise address.unusable(error) from error
 
 
 def _numbers(version: str) -> list[int]:

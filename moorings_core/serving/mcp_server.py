@@ -27,8 +27,12 @@ def mcp_server(name: str, tools: Tools, caller_of: Callable[[Context], Caller]) 
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listed])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(answer, params, caller_of(context))
+
+    def answer(params: types.CallToolRequestParams, caller: Caller) -> types.CallToolResult:
+        """An error that left the thread would keep the arguments, however large, until the next garbage collection."""
         try:
-            reply = await anyio.to_thread.run_sync(tools.call, params.name, params.arguments, caller_of(context))
+            reply = tools.call(params.name, params.arguments, caller)
         except MooringsError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         # As text alone: `structuredContent` as well would send it twice, and some clients show a model both.

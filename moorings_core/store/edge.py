@@ -86,6 +86,7 @@ class EdgeStore:
                 raise UnavailableError("The store has been closed.")
             try:
                 if self._open is None:
+                    _require_space(self._folder)  # loading replays the log, and so writes too
                     self._open = edge.EdgeShard.load(str(self._folder))
                 yield self._open
             except Exception as error:
