@@ -33,6 +33,8 @@ _FOREIGN_CATALOG_SECONDS = 5.0
 _SHORT_CHECK_FILES, _SHORT_CHECK_SECONDS = 400, 8.0
 """A first search waits for a check this short. During a longer one it answers from what is there."""
 _PLANNING_SECONDS = 0.4
+_FILES_PER_DELETE = 64
+"""Searches wait while the store deletes."""
 
 
 class CodeIndex:
@@ -127,9 +129,11 @@ class CodeIndex:
             if live := self._live.pop(checkout.id, None):
                 live.stop()
             self._foreign.pop(checkout.id, None)
-            self.engine.collection.code.delete(
-                AllOf(Eq(schema.CHECKOUT, checkout.id), In(schema.KIND, ["file", "code"]))
-            )
+            store = self.engine.collection.code
+            while files := store.scroll(Eq(schema.FILE_IN, checkout.id), _FILES_PER_DELETE, fields=False)[0]:
+                self.engine.activity.give_way()
+                store.delete(In(schema.FILE, [file.id for file in files]))
+            store.delete(AllOf(Eq(schema.CHECKOUT, checkout.id), In(schema.KIND, ["file", "code"])))
             self.engine.registry.remove_checkout(checkout)
 
     def sweep(self) -> None:

@@ -25,6 +25,8 @@ _VACUUM_ONLY = edge.EdgeOptimizersConfig(
     deleted_threshold=0.5, indexing_threshold=0, max_segment_size=2**30, default_segment_number=2
 )
 """Removed points keep their room until their segment is rewritten, which is done once they are half of it."""
+_BRIEF_VACUUM_POINTS = 3_000
+"""A rewrite holds the GIL throughout, so a shard with more points than this is rewritten when it is closed."""
 _FACET_VALUES = 100_000
 _INDEX_TYPES = {
     "keyword": edge.PayloadSchemaType.Keyword,
@@ -101,9 +103,17 @@ class EdgeStore:
             self._backlog += points
             if self._backlog >= _UPKEEP_POINTS:
                 self._backlog = 0
-                if self._optimise or _has_room_for_a_copy(self._folder):
+                if self._optimise:
                     shard.optimize()
+                elif shard.info().points_count <= _BRIEF_VACUUM_POINTS:
+                    self._vacuum(shard)
                 shard.flush()
+
+    def _vacuum(self, shard: edge.EdgeShard) -> None:
+        """Only where there is room for a copy. Files count at their full length, sparse or not."""
+        size = sum(file.stat().st_size for file in (self._folder / "segments").rglob("*"))
+        if shutil.disk_usage(self._folder).free > size + _RESERVE_BYTES:
+            shard.optimize()
 
     def dense_vectors(self) -> dict[str, int]:
         with self._lock:  # the binding has no getter for a live shard's configuration
@@ -200,6 +210,8 @@ class EdgeStore:
         with self._lock:
             self._closed = True
             if self._open is not None:
+                if not self._optimise and self._folder.is_dir():
+                    self._vacuum(self._open)
                 self._open.close()
                 self._open = None
 
@@ -210,12 +222,6 @@ def _require_space(folder: Path) -> None:
             f"The disk that holds {folder} is full (under {_RESERVE_BYTES >> 20} MB free), so nothing was written. "
             "Free some space and try again."
         )
-
-
-def _has_room_for_a_copy(folder: Path) -> bool:
-    """Files count at their full length, sparse or not."""
-    size = sum(file.stat().st_size for file in (folder / "segments").rglob("*"))
-    return shutil.disk_usage(folder).free > size + _RESERVE_BYTES
 
 
 def _fields(fields: Fields) -> bool | list[str]:
