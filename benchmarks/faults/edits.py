@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
@@ -10,14 +11,25 @@ from pathlib import Path
 import psutil
 
 from benchmarks.faults.rig import Project, Result, index_faults, installed, settle
-from moorings.owner.client import attach
+from moorings.owner.client import Connection, attach
 
 _FILES, _AT_ONCE, _STEPS = 200, 25, 10
 _ALLOWED_GROWTH = 1.2
 """Of the second half's peak over the first half's."""
 _JUDGED_FROM = 6_000
 """Edits. In a shorter run, the first half ends before the write-ahead log and the data have reached their peaks."""
+_LATEST_SECONDS = 1.0
+"""The status can be settled before the last event arrives: watchdog holds half of a rename for half a second."""
 _MB = 1024 * 1024
+
+
+def _soon_found(owner: Connection, path: str, name: str) -> bool:
+    deadline = time.monotonic() + _LATEST_SECONDS
+    while [hit["path"] for hit in owner.call("context_search", query=name, limit=1)["results"]] != [path]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
@@ -40,8 +52,7 @@ def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
             while project.edits < options.edits * step / _STEPS:
                 path, name = project.edit(_AT_ONCE)
                 settle(owner)
-                hits = owner.call("context_search", query=name, limit=1)["results"]
-                if [hit["path"] for hit in hits] != [path]:
+                if not _soon_found(owner, path, name):
                     faults.append(f"{path}:{name} is not found after edit {project.edits}.")
                 peaks[-1] |= sample()
             print(project.edits, "edits:", {key: round(value) for key, value in peaks[-1].items()}, file=sys.stderr)
