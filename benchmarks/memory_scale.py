@@ -26,6 +26,8 @@ from moorings_core.memory_schema import MEMORY_LAYOUT
 from moorings_core.records import Records
 from moorings_core.repos.registry import Repo
 from moorings_core.settings import load_settings
+from moorings_core.store.partitions import Partitions
+from moorings_core.store.routed import RoutedStore
 
 _SEARCHES, _WRITES, _LOCAL_SEARCHES = 200, 100, 3
 _SYLLABLES = ["".join(pair) for pair in product("bdfgklmnprtvz", "aiou")]
@@ -96,7 +98,8 @@ def local_mode(home: Path) -> Harness:
 
     engine = Engine(load_settings(moorings_home=home, qdrant_url=None))
     store = ServerStore(QdrantClient(":memory:"), "bench", MEMORY_LAYOUT._replace(indexes={}))
-    engine.collection.code = engine.collection.memories = store
+    routed = RoutedStore(Partitions(store, store, "all", lambda _: store, "bench", apart=False))
+    engine.collection.code = engine.collection.memories = routed
     engine.collection.records = Records(store)
     return Harness(home, engine)
 
