@@ -42,7 +42,9 @@ def sentence(rng: random.Random, words: int) -> str:
     return " ".join(rng.choices(_WORDS, cum_weights=_ZIPF, k=words))
 
 
-def grow(harness: Harness, start: int, size: int) -> None:
+def grow(harness: Harness, start: int, size: int) -> float:
+    """The seconds of the slowest page, which is one that sets off the store's upkeep."""
+    slowest = 0.0
     rng, vectors = random.Random(start), np.random.default_rng(start)
     harness.engine.registry.save(_REPO)
     with harness.memories.repository.batch():
@@ -61,7 +63,10 @@ def grow(harness: Harness, start: int, size: int) -> None:
             rows = vectors.standard_normal((len(bulk), harness.model.size), dtype=np.float32)
             rows /= np.linalg.norm(rows, axis=1, keepdims=True)
             dense = {each.id: {harness.model.vector: row} for each, row in zip(bulk, rows.tolist(), strict=True)}
+            began = time.perf_counter()
             harness.memories.repository.put(bulk, dense)
+            slowest = max(slowest, time.perf_counter() - began)
+    return slowest
 
 
 def timed(label: str, call: Callable[[str], object], inputs: Sequence[str]) -> tuple[float, float]:
@@ -118,9 +123,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         with Harness(Path(scratch, "embedded")) as harness:
             for start, size in ((0, small), (small, large)):
-                began = time.process_time()
-                grow(harness, start, size)
-                print(f"grown to {size:,} in {time.process_time() - began:.0f} s of CPU time", flush=True)
+                print(f"growing to {size:,}: longest pause {grow(harness, start, size):.1f} s", flush=True)
                 found[size] = searches(harness, f"search at {size:,}", _SEARCHES)
                 stored[size] = writes(harness, f"write at {size:,}")
         ratio(f"search at {large:,} over {small:,}", found[large], found[small])

@@ -143,8 +143,8 @@ def _open_stores(settings: Settings) -> tuple[RoutedStore, RoutedStore, str]:
 
     from moorings_core.store.edge import EdgeStore
 
-    # Two shards: flushing a memory then never waits for the backlog of an indexing run, nor optimising for its bulk.
+    # Two shards: flushing a memory then never waits for the backlog of an indexing run.
     folder = settings.moorings_home / "collections"
-    memories = routed("memories", lambda each: EdgeStore(folder / each / "memories", MEMORY_LAYOUT, optimise=True))
+    memories = routed("memories", lambda each: EdgeStore(folder / each / "memories", MEMORY_LAYOUT))
     code = routed("code", lambda each: EdgeStore(folder / each / "code", schema.CODE_LAYOUT), memories.partitions.main)
     return code, memories, f"embedded collection {name} in {folder / name}"

@@ -18,9 +18,7 @@ from moorings_core.store.filters import Filter
 _RESERVE_BYTES = 64 * 1024 * 1024
 """The engine writes through memory maps of sparse files, where a full disk is a crash and not an error."""
 _UPKEEP_POINTS = 1_000
-"""Flushing and optimising hold the GIL for as long as their backlog needs, so the backlog is kept this small."""
-_SMALL_SEGMENTS = edge.EdgeOptimizersConfig(max_segment_size=4_000, indexing_threshold=3_000, default_segment_number=64)
-"""In KB. Each optimisation then rewrites a few thousand points, however large the store."""
+"""Flushing holds the GIL for as long as its backlog needs, so the backlog is kept this small."""
 _VACUUM_ONLY = edge.EdgeOptimizersConfig(
     deleted_threshold=0.5, indexing_threshold=0, max_segment_size=2**30, default_segment_number=2
 )
@@ -39,12 +37,11 @@ _Operation = edge.UpdateOperation
 
 
 class EdgeStore:
-    """With `optimise`, full segments are quantised, which pays where dense searches cover many points."""
+    """Points stay in a plain segment, because sealing one rebuilds its payload indexes while holding the GIL."""
 
-    def __init__(self, folder: Path, layout: Layout, *, optimise: bool = False) -> None:
+    def __init__(self, folder: Path, layout: Layout) -> None:
         self._folder = folder
         self._layout = layout
-        self._optimise = optimise
         self._lock = threading.RLock()
         self._open: edge.EdgeShard | None = None
         self._closed = False
@@ -75,8 +72,7 @@ class EdgeStore:
             sparse_vectors=dict.fromkeys(self._layout.sparse_vectors, idf),
             on_disk_payload=True,
             hnsw_config=edge.HnswIndexConfig(m=0, ef_construct=16, full_scan_threshold=10_000, payload_m=0),
-            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8) if self._optimise else None,
-            optimizers=_SMALL_SEGMENTS if self._optimise else _VACUUM_ONLY,
+            optimizers=_VACUUM_ONLY,
         )
         edge.EdgeShard.create(str(draft), config).close()
         draft.rename(self._folder)
@@ -103,9 +99,7 @@ class EdgeStore:
             self._backlog += points
             if self._backlog >= _UPKEEP_POINTS:
                 self._backlog = 0
-                if self._optimise:
-                    shard.optimize()
-                elif shard.info().points_count <= _BRIEF_VACUUM_POINTS:
+                if shard.info().points_count <= _BRIEF_VACUUM_POINTS:
                     self._vacuum(shard)
                 shard.flush()
 
@@ -210,7 +204,7 @@ class EdgeStore:
         with self._lock:
             self._closed = True
             if self._open is not None:
-                if not self._optimise and self._folder.is_dir():
+                if self._folder.is_dir():
                     self._vacuum(self._open)
                 self._open.close()
                 self._open = None

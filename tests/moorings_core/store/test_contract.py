@@ -27,7 +27,7 @@ def store(request, tmp_path):
     name = f"contract-{uuid.uuid4().hex}"
     client = None
     if request.param == "edge":
-        store = EdgeStore(tmp_path / "shard", LAYOUT, optimise=True)
+        store = EdgeStore(tmp_path / "shard", LAYOUT)
     else:
         client = connect(URL, os.environ.get("TEST_QDRANT_API_KEY")) if URL else QdrantClient(":memory:")
         store = ServerStore(client, name, LAYOUT)
