@@ -31,12 +31,15 @@ class Writer:
         self._unanswered: dict[str, str | None] = {}
         """A change that was sent and not acknowledged may have happened or not."""
 
+    def store(self, owner: Connection) -> None:
+        self._write(owner, "store")
+
     def work(self, owner: Connection) -> None:
         """Until the owner is gone."""
         with owner:
             try:
                 while True:
-                    self._write(owner)
+                    self._write(owner, self._chance.choices(["store", "batch", "update", "delete"], [5, 1, 3, 3])[0])
             except UnavailableError as error:
                 if not isinstance(error.__cause__, OSError):
                     raise
@@ -49,9 +52,9 @@ class Writer:
         self.expected |= wrong
         return faults
 
-    def _write(self, owner: Connection) -> None:
+    def _write(self, owner: Connection, action: str) -> None:
         live = [key for key, text in self.expected.items() if text]
-        action = self._chance.choices(["store", "batch", "update", "delete"], [5, 1, 3, 3])[0] if live else "store"
+        action = action if live else "store"
         texts = [f"{sentence(self._chance)} {self._chance.getrandbits(40)}" for _ in range(5)]
         if action == "store":
             changes = {owner.call("memory_store", information=texts[0])["id"]: texts[0]}
@@ -99,6 +102,7 @@ def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
             with attach(project.root) as owner:
                 start_seconds = time.monotonic() - started
                 check(owner)
+                writers[0].store(owner)  # the first write waits for the model, which can outlast the life below
             process, killed = psutil.Process(owner.announcement.pid), threading.Event()
             working = [pool.submit(writer.work, attach(project.root)) for writer in writers]
             working.append(pool.submit(edit, killed))
