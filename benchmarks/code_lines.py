@@ -4,7 +4,6 @@ The query is a commit's subject, the index is at its parent, and the answer is t
 systems pay for the whole JSON of their results, at four characters a token.
 """
 
-import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -89,12 +88,10 @@ def main() -> None:
                 git(repository.top, "checkout", "--quiet", "--force", parent)
                 for name, moorings in systems.items():
                     moorings.settle()
-                    for per_path, budget in itertools.product((1, 3), BUDGETS):
-                        reply = moorings.call("context_search", query=subject, budget_tokens=budget, per_path=per_path)
-                        shown = [(hit["path"], hit["start_line"], hit["snippet"]) for hit in reply["results"]]
-                        recalls[name if per_path == 1 else f"{name}, `per_path=3`"][budget].append(
-                            recall(shown, wanted)
-                        )
+                    for budget in BUDGETS:
+                        hits = moorings.call("context_search", query=subject, budget_tokens=budget)["results"]
+                        shown = [(hit["path"], hit["start_line"], hit["snippet"]) for hit in hits if "snippet" in hit]
+                        recalls[name][budget].append(recall(shown, wanted))
                 if peer:
                     peer.ask(index=repository.root)
                     hits = peer.ask(query=subject)["results"]

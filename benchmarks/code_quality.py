@@ -2,12 +2,28 @@
 
 import random
 from collections import defaultdict
+from pathlib import Path
 from statistics import mean
 
-from benchmarks.corpus import Peer, Product, ndcg, parser, product, repositories, table, targets
+from benchmarks.bm25 import comment_start
+from benchmarks.corpus import (
+    Hit,
+    Peer,
+    Product,
+    add_weights_option,
+    ndcg,
+    parser,
+    product,
+    read_text,
+    repositories,
+    table,
+    targets,
+    use_weights_for,
+)
 from indexer.search.roles import roles_of
 from indexer.search.weights import WEIGHTS
 from moorings_core.code_points import read_files
+from moorings_core.outline import Symbol
 
 _NAMES_PER_REPOSITORY = 50
 _SYSTEMS = ("Moorings", "keywords only", "semble")
@@ -16,24 +32,26 @@ _SYSTEMS = ("Moorings", "keywords only", "semble")
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--ablate", action="store_true", help="also search with each signal's weight at zero")
+    add_weights_option(arguments)
     options = arguments.parse_args()
     peer = Peer(options.peer_python, options.work) if options.peer_python else None
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     definitions: list[bool] = []
     for repository in repositories(options):
+        use_weights_for(options, repository.name)
         if peer:
             peer.ask(index=repository.root)
         with product(repository.root, options.work / "indexes" / repository.name) as moorings:
             for query in repository.queries:
-                results = {"Moorings": moorings.places(query["query"])}
+                results = {"Moorings": moorings.places(query["query"], per_path=1)}
                 with moorings.without_model():
-                    results["keywords only"] = moorings.places(query["query"])
+                    results["keywords only"] = moorings.places(query["query"], per_path=1)
                 if peer:
                     hits = peer.ask(query=query["query"])["results"]
                     results["semble"] = [(hit["file_path"], hit["start_line"], hit["end_line"]) for hit in hits]
                 for signal, weight in WEIGHTS.items() if options.ablate else ():
                     WEIGHTS[signal] = 0
-                    results[f"without {signal}"] = moorings.places(query["query"])
+                    results[f"without {signal}"] = moorings.places(query["query"], per_path=1)
                     WEIGHTS[signal] = weight
                 for system, places in results.items():
                     for group in ("all", f"kind: {query['category']}", f"language: {repository.language}"):
@@ -47,7 +65,7 @@ def main() -> None:
         table(
             ["signal", "NDCG@10 lost without it"], [[s, whole - mean(scores["all"][f"without {s}"])] for s in WEIGHTS]
         )
-    print(f"\nA name's definition is the first hit, with its exact span: {sum(definitions)} of {len(definitions)}")
+    print(f"\nA name's definition is the first hit: {sum(definitions)} of {len(definitions)}")
     if peer:
         peer.close()
 
@@ -57,15 +75,26 @@ def _definitions_come_first(moorings: Product) -> list[bool]:
     index = moorings.host.index
     assert index
     entries = sorted(index.watched()[0].sync.catalog.entries(), key=lambda entry: entry.path)
-    spans, names = defaultdict(set), set()
+    definitions, names = defaultdict(list), set()
     for file in read_files(index.engine.collection.code, [entry.id for entry in entries]):
         for symbol in file.symbols:
             if symbol.kind not in ("declaration", "section"):
-                spans[symbol.name].add((file.path, symbol.start_line, symbol.end_line))
+                definitions[symbol.name].append((file.path, symbol))
                 if not roles_of(file.path, file.language):
                     names.add(symbol.name)
     sample = random.Random(0).sample(sorted(names), min(_NAMES_PER_REPOSITORY, len(names)))
-    return [not spans[name].isdisjoint(moorings.places(name)[:1]) for name in sample]
+    root = moorings.caller.root
+    assert root
+    firsts = {name: moorings.search(name)["results"][:1] for name in sample}
+    return [any(_lies_on(hit, root, *each) for hit in firsts[name] for each in definitions[name]) for name in sample]
+
+
+def _lies_on(hit: Hit, root: Path, path: str, symbol: Symbol) -> bool:
+    """Whether a hit names this definition and keeps to its lines. It may begin at the comment above."""
+    if hit["path"] != path or hit.get("symbol") not in (symbol.name, symbol.qualified):
+        return False
+    first = comment_start(read_text(root / path).split("\n"), symbol.start_line)
+    return first <= hit["start_line"] and symbol.start_line <= hit["end_line"] <= symbol.end_line
 
 
 if __name__ == "__main__":

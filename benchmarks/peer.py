@@ -5,6 +5,7 @@ import sys
 import time
 
 from semble import SembleIndex
+from semble.cache import save_index_to_cache
 from semble.utils import format_results
 
 
@@ -14,6 +15,8 @@ def main() -> None:
         if "index" in request:
             index = SembleIndex.from_path(request["index"])
             reply = {"seconds": time.perf_counter() - started}
+            if request.get("save"):  # semble then reads only the files that have changed, the next time
+                save_index_to_cache(index, request["index"])
         else:
             results = index.search(request["query"], top_k=10)
             reply = {"seconds": time.perf_counter() - started, **format_results(request["query"], results)}
