@@ -8,10 +8,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from indexer.catalog import Catalog
+from indexer.catalog import Catalog, Entry
 from indexer.indexing.live import LiveCheckout
 from indexer.indexing.vectors import Vectors
 from indexer.indexing.writer import RetiredVectors
+from indexer.text_cache import TextCache
 from moorings_core import clock, schema
 from moorings_core.background import Job
 from moorings_core.engine import Engine
@@ -41,6 +42,7 @@ class CodeIndex:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.vectors = Vectors(engine)
+        self.texts = TextCache(engine)
         self.listeners: list[Callable[[Checkout], None]] = []
         """Told, in the indexing thread, whenever a checkout's points have changed."""
         self._sweeper = Job("removing checkouts that are gone", self.sweep, _SWEEP_SECONDS)
@@ -123,6 +125,21 @@ class CodeIndex:
                 live.planned.wait(_SHORT_CHECK_SECONDS)
             live.refresh(paths)
 
+    def catch_up(self, checkouts: Iterable[Checkout]) -> None:
+        """Index the files that were saved a moment ago, without waiting for their turn."""
+        for checkout in checkouts:
+            if (live := self.live(checkout)) and (paths := live.pending()):
+                self.refresh(checkout, paths)
+
+    def outdated(self, checkouts: Iterable[Checkout], entries: list[Entry]) -> dict[Checkout, list[str]]:
+        """The paths of those of these files that are no longer on disk as they were indexed."""
+        return {
+            checkout: paths
+            for checkout in checkouts
+            if (live := self.live(checkout))
+            and (paths := live.outdated({entry.path for entry in entries if entry.checkout == checkout.id}))
+        }
+
     def forget(self, checkout: Checkout) -> None:
         """Remove a checkout's points. Memories stay."""
         with self._lock:
@@ -134,6 +151,7 @@ class CodeIndex:
                 self.engine.activity.give_way()
                 store.delete(In(schema.FILE, [file.id for file in files]))
             store.delete(AllOf(Eq(schema.CHECKOUT, checkout.id), In(schema.KIND, ["file", "code"])))
+            self.texts.forget(checkout.id)
             self.engine.registry.remove_checkout(checkout)
 
     def sweep(self) -> None:
@@ -153,6 +171,7 @@ class CodeIndex:
     def close(self) -> None:
         for live in self.watched():
             live.stop()
+        self.texts.close()
 
     def _open(self, checkout: Checkout) -> LiveCheckout:
         live = self._live.get(checkout.id)
@@ -160,7 +179,7 @@ class CodeIndex:
             return live
         if live:
             live.stop()
-        live = LiveCheckout(self.engine, checkout, self._retired, lambda: self._changed(checkout))
+        live = LiveCheckout(self.engine, checkout, self._retired, self.texts, lambda: self._changed(checkout))
         self._live[checkout.id] = live
         live.job.start()
         return live

@@ -1,6 +1,9 @@
 """The stated limits. Input past one is refused before any work is done on it."""
 
-QUERY_CHARACTERS = 4_000
+QUERY_CHARACTERS = 32_000
+MEMORY_QUERY_CHARACTERS = 4_000
+"""Memories are searched by this much of the start of a longer query."""
+NAME_CHARACTERS = 4_000
 PHRASINGS = 10
 MEMORY_BYTES = 32 * 1024
 METADATA_BYTES = 16 * 1024

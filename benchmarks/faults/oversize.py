@@ -34,8 +34,8 @@ def _calls() -> Iterator[tuple[str, dict[str, Any], str]]:
     """A tool, its arguments, and what the refusal has to say."""
     for far in (False, True):
         query = "a " * (_FAR // 2) if far else "a" * (limits.QUERY_CHARACTERS + 1)
-        yield "context_search", {"query": query}, "4000"
-        yield "memory_find", {"query": query}, "4000"
+        yield "context_search", {"query": query}, "32000"
+        yield "memory_find", {"query": query}, "32000"
         yield "memory_store", {"information": "a " * (_FAR // 2) if far else "a" * (limits.MEMORY_BYTES + 1)}, "32 KB"
         metadata = {"note": "a" * (_FAR if far else limits.METADATA_BYTES)}
         yield "memory_store", {"information": "x", "metadata": metadata}, "16 KB"

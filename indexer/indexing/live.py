@@ -10,6 +10,7 @@ from indexer.indexing.discovery import RULE_FILES, parent_of, stamp_of
 from indexer.indexing.sync import Sync
 from indexer.indexing.watcher import Watcher
 from indexer.indexing.writer import RetiredVectors
+from indexer.text_cache import TextCache
 from moorings_core.background import Job
 from moorings_core.engine import Engine
 from moorings_core.repos.registry import Checkout
@@ -25,9 +26,9 @@ _MANY_HINTS = 64
 
 class LiveCheckout:
     def __init__(
-        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, changed: Callable[[], None]
+        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, texts: TextCache, changed: Callable[[], None]
     ) -> None:
-        self.sync = Sync(engine, checkout, retired)
+        self.sync = Sync(engine, checkout, retired, texts)
         self.watcher = Watcher(Path(checkout.root), self._hint)
         self.job = Job(f"indexing {checkout.root}", self._work, min(engine.settings.moorings_rescan_seconds, 1))
         self.planned = threading.Event()
@@ -67,6 +68,11 @@ class LiveCheckout:
         self.sync.refresh(paths)
         if self.sync.catalog.version != version:
             self._changed()
+
+    def pending(self) -> list[str]:
+        """The files that events have named and that are still to be read, unless a full check is due anyway."""
+        with self._lock:
+            return [] if self._full else list(self._hints)
 
     def outdated(self, paths: Iterable[str]) -> list[str]:
         """Those that are no longer on disk as they were indexed."""

@@ -12,6 +12,7 @@ from indexer.indexing.discovery import Discovery, Listing, folders_above, parent
 from indexer.indexing.points import Outcome, Target, Task, read_batch
 from indexer.indexing.workers import read_all
 from indexer.indexing.writer import RetiredVectors, Writer
+from indexer.text_cache import TextCache
 from moorings_core.engine import Engine
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Checkout
@@ -21,7 +22,7 @@ _RACY_NANOSECONDS = 2_000_000_000
 
 
 class Sync:
-    def __init__(self, engine: Engine, checkout: Checkout, retired: RetiredVectors) -> None:
+    def __init__(self, engine: Engine, checkout: Checkout, retired: RetiredVectors, texts: TextCache) -> None:
         self.checkout = checkout
         self.catalog = Catalog(engine.collection.code, checkout.id)
         self.listing = Listing()
@@ -31,7 +32,7 @@ class Sync:
         self._engine = engine
         self._root = Path(checkout.root)
         self._discovery = Discovery(self._root, engine.settings.moorings_home)
-        self._writer = Writer(engine.collection.code, self.catalog, engine.activity, retired)
+        self._writer = Writer(engine.collection.code, self.catalog, engine.activity, retired, texts)
         self._writing = threading.RLock()
         self._unusable: dict[str, tuple[str, str]] = {}
         """Stamp and reason of files that turned out not to be text."""

@@ -5,6 +5,7 @@ from collections import OrderedDict
 
 from indexer.catalog import Catalog, Entry, entry_of
 from indexer.indexing.points import Outcome
+from indexer.text_cache import TextCache
 from moorings_core import schema
 from moorings_core.background import Activity
 from moorings_core.store.base import Point, Store, scan
@@ -38,11 +39,14 @@ class RetiredVectors:
 
 
 class Writer:
-    def __init__(self, store: Store, catalog: Catalog, activity: Activity, retired: RetiredVectors) -> None:
+    def __init__(
+        self, store: Store, catalog: Catalog, activity: Activity, retired: RetiredVectors, texts: TextCache
+    ) -> None:
         self._store = store
         self._catalog = catalog
         self._activity = activity
         self._retired = retired
+        self._texts = texts
 
     def write(self, outcomes: list[Outcome]) -> None:
         """A file that takes several steps is first marked as stale, and its own point, written last, clears that."""
@@ -70,7 +74,8 @@ class Writer:
             del points[-_POINTS_PER_WRITE:]
             self._activity.give_way()
         self._store.upsert([*points, *(self._retired.restore(file, dense) for file in files)])
-        for file in files:
+        for *chunks, file in (outcome.points for outcome in outcomes):
+            self._texts.put(file, [chunk for chunk in chunks if not chunk.payload["state"].get("micro")])
             self._catalog.put(entry_of(file))
 
     def restamp(self, entry: Entry, stamp: str) -> None:
@@ -86,6 +91,7 @@ class Writer:
             self._store.delete(In(schema.FILE, [entry.id for entry in batch]))
             for entry in batch:
                 self._catalog.remove(entry)
+                self._texts.remove(entry.checkout, entry.id)
 
     def _retire(self, entries: list[Entry], dense: list[str]) -> None:
         if dense:

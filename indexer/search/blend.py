@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from indexer.memory_source import Answer, MemorySource
+from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
@@ -26,6 +27,7 @@ class Blend:
         self._matching: Answer | None = None
 
     def start(self, queries: list[str], limit: int, *, explain: bool) -> None:
+        queries = [query[: limits.MEMORY_QUERY_CHARACTERS] for query in queries]
         arguments = {"query": queries[0], "phrasings": queries[1:], "limit": limit, "explain": explain}
         self._matching = self._source.ask(
             "memory_find", arguments | {"repo": self._scope.argument, "min_score": _RELATED}
@@ -36,12 +38,14 @@ class Blend:
 
     def anchored(self, places: Sequence[Place]) -> dict[int, list[Reply]]:
         """By index of the place. A memory comes once, with the first place that it is anchored to."""
-        if self.failed or not places:
-            return {}
         listed = [dict(zip(("checkout", "path", "start_line", "end_line"), place, strict=True)) for place in places]
         found: dict[int, list[Reply]] = {}
-        for memory in self._results(self._source.ask("memory_anchored", {"places": listed})):
-            found.setdefault(memory.pop("place"), []).append(memory)
+        for first in range(0, len(listed), limits.BATCH):
+            if self.failed:
+                break
+            batch = {"places": listed[first : first + limits.BATCH]}
+            for memory in self._results(self._source.ask("memory_anchored", batch)):
+                found.setdefault(first + memory.pop("place"), []).append(memory)
         return found
 
     def _results(self, answer: Answer) -> list[Any]:

@@ -1,6 +1,6 @@
 """`context_search`: code and memories in one list, within a budget."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -9,11 +9,12 @@ from indexer.memory_source import MemorySource
 from indexer.search import budget
 from indexer.search.blend import Blend
 from indexer.search.code import CodeHit, search_code
-from indexer.search.filters import coverage
+from indexer.search.exact_reply import ExactRequest, exact_reply
+from indexer.search.filters import Coverage, coverage
 from indexer.search.ranking import shares
 from moorings_core import limits
 from moorings_core.repos.registry import Checkout
-from moorings_core.repos.scope import Caller
+from moorings_core.repos.scope import Caller, Scope
 from moorings_core.serving.arguments import Arguments, Limit, SearchArguments
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
@@ -29,6 +30,9 @@ class SourceLimits(Arguments):
 
 
 class ContextArguments(SearchArguments):
+    match: Literal["auto", "literal", "regex"] = Field(
+        "auto", description="literal and regex (RE2) give every matching line, as grep does, up to the budget."
+    )
     limit: Limit = 10
     include_memories: bool = True
     include_snippet: bool = True
@@ -37,7 +41,7 @@ class ContextArguments(SearchArguments):
     under: str | None = Field(None, description="Only this folder.")
     path_glob: _Globs = Field([], description="Only paths that match, as in .gitignore.")
     not_glob: _Globs = Field([], description="No paths that match.")
-    per_path: Limit = Field(1, description="Most hits from one file.")
+    per_path: Limit | None = Field(None, description="Most hits from one file.")
     memory_weight: float = Field(1.0, ge=0, le=10, description="Scales memories' scores.")
     per_source_limits: SourceLimits | None = None
     budget_tokens: Budget = 4000
@@ -45,11 +49,15 @@ class ContextArguments(SearchArguments):
 
     @classmethod
     def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """The commas in `*.{js,ts}` do not make a list."""
+        """The commas in `*.{js,ts}` do not make a list, and a pattern is taken exactly as it is given."""
         globs = {name: given.get(name) for name in ("path_glob", "not_glob")}
         whole = {
             name: [glob] for name, glob in globs.items() if isinstance(glob, str) and "{" in glob and '"' not in glob
         }
+        if str(given.get("match")).strip().lower() in ("literal", "regex") and isinstance(given.get("query"), str):
+            more = given.get("phrasings")
+            is_one = isinstance(more, str) and more and not more.startswith('["')
+            return given | whole | ({"phrasings": [more]} if is_one else {})
         return super()._rearrange(given | whole)
 
 
@@ -62,6 +70,8 @@ class ContextSearch:
     def search(self, arguments: ContextArguments, caller: Caller) -> Reply:
         index, caps = self._index, arguments.per_source_limits or SourceLimits()
         scope, checkouts = index.scope(caller, arguments.repo)
+        if arguments.match != "auto":
+            return self._exact(arguments, caller, scope, checkouts)
         code_limit = min(arguments.limit, arguments.limit if caps.code is None else caps.code)
         memory_limit = min(arguments.limit, arguments.limit if caps.memory is None else caps.memory)
         remembering = arguments.include_memories and memory_limit > 0 and arguments.memory_weight > 0
@@ -97,13 +107,39 @@ class ContextSearch:
         results, cut = budget.fit(ordered, arguments.budget_tokens - tokens([*warnings, budget.CUT]) - 12)
         return {"results": results, "warnings": [*warnings, budget.CUT] if cut else warnings, "truncated": cut or None}
 
+    def _exact(self, arguments: ContextArguments, caller: Caller, scope: Scope, checkouts: list[Checkout]) -> Reply:
+        index, caps = self._index, arguments.per_source_limits or SourceLimits()
+        given = [arguments.limit if "limit" in arguments.model_fields_set else None, caps.code]
+        request = ExactRequest(
+            patterns=[text for text in dict.fromkeys([arguments.query, *arguments.phrasings]) if text],
+            regex=arguments.match == "regex",
+            limit=min((limit for limit in given if limit is not None), default=None),
+            per_path=arguments.per_path,
+            budget_tokens=arguments.budget_tokens,
+            snippets=arguments.include_snippet,
+            repos={} if scope.repo else {each.id: index.engine.registry.label(each.repo) for each in checkouts},
+        )
+        warnings = index.settle(checkouts) if checkouts else [NO_PROJECT]
+        index.catch_up(checkouts)
+        covered, blend = self._coverage(arguments, checkouts), Blend(self._source, scope)
+        warnings += [*covered.warnings, *index.engine.collection.differences(caller.choices)]
+        remembering = arguments.include_memories and caps.memory != 0 and arguments.memory_weight > 0
+        reply = exact_reply(index, checkouts, covered, request, blend if remembering else None, warnings)
+        self.blend_failures += blend.failed
+        return reply
+
     def _code(
         self, arguments: ContextArguments, checkouts: list[Checkout], limit: int
     ) -> tuple[list[CodeHit], list[str]]:
         if not checkouts:
             return [], [NO_PROJECT]
         warnings = self._index.settle(checkouts)
-        covered = coverage(
+        covered = self._coverage(arguments, checkouts)
+        hits, more = search_code(self._index, checkouts, covered, arguments.queries, limit, arguments.per_path or 1)
+        return hits, [*warnings, *covered.warnings, *more]
+
+    def _coverage(self, arguments: ContextArguments, checkouts: list[Checkout]) -> Coverage:
+        return coverage(
             checkouts,
             [self._index.catalog(checkout) for checkout in checkouts],
             language=arguments.language,
@@ -111,8 +147,6 @@ class ContextSearch:
             path_glob=arguments.path_glob,
             not_glob=arguments.not_glob,
         )
-        hits, more = search_code(self._index, checkouts, covered, arguments.queries, limit, arguments.per_path)
-        return hits, warnings + more
 
 
 def _describe(hit: CodeHit, arguments: ContextArguments, repos: dict[str, str]) -> Reply:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -20,7 +20,7 @@ from memory_server.recall.selection import Selection, to_filter, unexpired
 from memory_server.recall.spelling import corrections
 from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
 from memory_server.storage.repository import Repository
-from moorings_core import clock, lexical
+from moorings_core import clock, lexical, limits
 from moorings_core.embedding import Model
 from moorings_core.engine import Engine
 from moorings_core.errors import UnavailableError
@@ -106,6 +106,7 @@ class Finder:
         pool = Pool(self.repository.store, where)
         if pool.empty:
             return Found()
+        search = replace(search, queries=[query[: limits.MEMORY_QUERY_CHARACTERS] for query in search.queries])
         model, warnings = self._model(search)
         keywords, messages = search.mode != "semantic", search.selection.with_transcripts
         evidence = Evidence(

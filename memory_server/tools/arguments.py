@@ -13,7 +13,7 @@ from moorings_core.serving.arguments import Arguments
 
 _CENTURY_SECONDS = 100 * 365 * 86_400
 
-Name = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
+Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Names = Annotated[list[Name], Field(max_length=limits.RESULTS)]
 Ids = Annotated[list[Name], Field(min_length=1, max_length=limits.BATCH)]
 Share = Annotated[float, Field(ge=0, le=1)]

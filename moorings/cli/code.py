@@ -1,7 +1,8 @@
 """`index`, `search` and `status`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
@@ -22,8 +23,12 @@ from moorings.cli.common import (
 from moorings.cli.progress import wait_for_index
 from moorings.cli.sync import print_sync, sync_status
 from moorings.owner.address import setting
+from moorings_core import limits
+from moorings_core.errors import MooringsError
 
 _SHOWN_SKIPPED = 10
+_MOST_INPUT_BYTES = 8 * limits.QUERY_CHARACTERS
+"""In any encoding, this much is past the limit on a query, which then refuses it."""
 
 
 def register(app: App) -> None:
@@ -45,16 +50,17 @@ def index(root: Root = None, *, rebuild: Flag = False, json: Json = False) -> No
 
 
 def search(
-    query: str,
+    query: Annotated[str, Parameter(allow_leading_hyphen=True)],
     *,
+    match: Literal["auto", "literal", "regex"] = "auto",
     root: Root = None,
-    limit: Annotated[int, Parameter(name=["--limit", "-n"])] = 10,
+    limit: Annotated[int | None, Parameter(name=["--limit", "-n"])] = None,
     repo: str | None = None,
     language: str | None = None,
     under: str | None = None,
     path_glob: Many = None,
     not_glob: Many = None,
-    per_path: int = 1,
+    per_path: int | None = None,
     budget_tokens: int | None = None,
     memories: bool = True,
     explain: Flag = False,
@@ -63,8 +69,9 @@ def search(
     """Search the code, with related memories blended in.
 
     Args:
-        query: A question, keywords, or a symbol's name.
-        limit: The most results.
+        query: A question, keywords, a symbol's name, or a pattern. "-" reads it from standard input.
+        match: With literal or regex, print every matching line, as grep does.
+        limit: The most results. Default: 10, or with literal and regex as many as fit the budget.
         repo: Another repo, or "*" for all.
         language: Only this language.
         under: Only this folder.
@@ -75,11 +82,14 @@ def search(
         memories: Blend in memories.
         explain: Show each signal's share.
     """
+    if query == "-":
+        query = _standard_input()
     with connect(root, index=repo in (None, "*")) as owner:
         wait_for_index(owner, vectors=False)
         reply = owner.call(
             "context_search",
             query=query,
+            match=None if match == "auto" else match,
             limit=limit,
             repo=repo,
             language=language,
@@ -93,6 +103,9 @@ def search(
         )
     if json:
         print_json(reply)
+        return
+    if match != "auto":
+        _print_matches(reply)
         return
     for result in reply["results"]:
         (print_memory if result["source"] == "memory" else print_code)(result)
@@ -132,6 +145,34 @@ def print_code(hit: Reply) -> None:
             out.print(plain(f"{'…':>6} to line {hit['end_line']}", "dim"))
     for memory in hit.get("memories", []):
         print_memory(memory, indent="  ")
+
+
+def _standard_input() -> str:
+    from moorings_core.text import decode
+
+    text = decode(sys.stdin.buffer.read(_MOST_INPUT_BYTES))
+    if text is None:
+        raise MooringsError("Standard input is not text.")
+    return text.removesuffix("\n")
+
+
+def _print_matches(reply: Reply) -> None:
+    for hit in reply["results"]:
+        path = f"{hit['repo'] + ': ' if 'repo' in hit else ''}{hit['path']}"
+        lines = hit.get("snippet", "").split("\n")
+        if "excerpt" in hit:
+            lines = [f"…{hit['excerpt']}"]
+        if hit.get("clipped") and hit["start_line"] == hit["end_line"]:
+            lines[0] += "…"
+        for number in hit["matches"]:
+            out.print(plain(f"{path}:{number}:", "green"), plain(lines[number - hit["start_line"]]), sep="")
+        if hit.get("stale"):
+            err.print(plain(f"warning: {path} has changed since it was indexed", "yellow"))
+        for memory in hit.get("memories", []):
+            print_memory(memory, indent="  ")
+    if total := reply["total"]:
+        err.print(f"{total:,} matching {'line' if total == 1 else 'lines'}")
+    print_warnings(reply)
 
 
 def _print_status(reply: Reply, json: bool) -> None:

@@ -97,7 +97,7 @@ def test_every_repo_is_searched_on_request_or_without_a_choice(shop):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"query": "x" * 4001}, "4000"),
+        ({"query": "x" * 32_001}, "32000"),
         ({"query": "  "}, "'query' is required"),
         ({"query": "x", "limit": 101}, "'limit'.*100"),
         ({"query": "x", "limt": 1}, "Did you mean 'limit'"),

@@ -40,7 +40,7 @@ def test_filters_and_paging(client, project):
         ("/memories?repo=absent", 400, "No repo is known"),
         ("/memories/nobody", 400, "No memory has the id"),
         ("/review?tab=pairs&cursor=x", 400, "cursor"),
-        ("/?q=" + "x" * (limits.QUERY_CHARACTERS + 1), 400, "4000"),
+        ("/?q=" + "x" * (limits.QUERY_CHARACTERS + 1), 400, "32000"),
         ("/absent", 404, "no such page"),
     ],
     ids=lambda value: str(value)[:24],
