@@ -1,8 +1,10 @@
 """The indexed text of whole files, in a form that is quick to search. All of it can be read from the store again."""
 
 import logging
+import math
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -46,20 +48,28 @@ class TextCache:
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._summaries: dict[str, dict[str, _Summary]] = {}
-        """By checkout and file, from a checkout's first search on."""
-        self._signed: WeakKeyDictionary[Catalog, tuple[int, list[tuple[Entry, int]]]] = WeakKeyDictionary()
+        """By checkout and file, from a checkout's first update on."""
+        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[Entry, int]]]] = WeakKeyDictionary()
         self._verified: set[str] = set()
         """Files whose checksum was right. Comparing it at every read would double the time of a search."""
 
-    def update(self, catalog: Catalog) -> None:
-        """Read from the store what the cache lacks of a checkout. With no cache, that takes seconds on a large one."""
+    def update(self, catalog: Catalog, seconds: float = math.inf) -> bool:
+        """Read from the store what the cache lacks of a checkout, for so long at most. Returns whether that was all."""
         version = catalog.version
-        if self._signed.get(catalog, (None,))[0] != version:
-            self._signed[catalog] = version, self._sign(catalog)
+        if self._signed.get(catalog, (None,))[0] == version:
+            return True
+        summaries, entries = self._summaries_of(catalog), catalog.entries()
+        behind = [each.id for each in entries if summaries.get(each.id, ("",))[0] != _version(each)]
+        deadline = time.monotonic() + seconds
+        while behind and time.monotonic() < deadline:
+            self._fetch(behind[-_FILES_PER_READ:])
+            del behind[-_FILES_PER_READ:]
+        signed = [(entry, summary.signature) for entry in entries if (summary := summaries.get(entry.id))]
+        self._signed[catalog] = None if behind else version, signed
+        return not behind
 
     def candidates(self, catalog: Catalog, needles: Sequence[bytes]) -> list[Entry]:
-        """The files that may hold one of these, whatever the case of its ASCII letters."""
-        self.update(catalog)
+        """As of the last update, the files that may hold one of these, whatever the case of its ASCII letters."""
         _, signed = self._signed[catalog]
         masks = [int.from_bytes(_signature(needle)) for needle in needles]
         return list({entry.id: entry for mask in masks for entry, bits in signed if bits & mask == mask}.values())
@@ -109,8 +119,8 @@ class TextCache:
                 self._connection.close()
             self._connection = None
 
-    def _sign(self, catalog: Catalog) -> list[tuple[Entry, int]]:
-        """Every file with its signature, once the cache has been brought in line with the catalog."""
+    def _summaries_of(self, catalog: Catalog) -> dict[str, _Summary]:
+        """What the cache has of a checkout, once the files that have left its catalog are dropped."""
         with self._lock:
             if catalog.checkout not in self._summaries:
                 query = "SELECT id, version, signature_crc, signature FROM texts WHERE checkout = ?"
@@ -122,11 +132,7 @@ class TextCache:
             summaries = self._summaries[catalog.checkout]
             for file in summaries.keys() - catalog.by_id.keys():
                 self.remove(catalog.checkout, file)
-        entries = catalog.entries()
-        behind = [each.id for each in entries if summaries.get(each.id, ("",))[0] != _version(each)]
-        for at in range(0, len(behind), _FILES_PER_READ):
-            self._fetch(behind[at : at + _FILES_PER_READ])
-        return [(entry, summary.signature) for entry in entries if (summary := summaries.get(entry.id))]
+        return summaries
 
     def _fetch(self, ids: list[str]) -> dict[str, bytes]:
         store, texts = self._engine.collection.code, {}

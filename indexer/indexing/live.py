@@ -18,6 +18,8 @@ from moorings_core.repos.registry import Checkout
 _SETTLE_SECONDS = 0.05
 """A save is often several events."""
 _POLL_SECONDS = 2.0
+_FILLING_SECONDS = 0.2
+"""A text cache that is missing is filled in steps of this length, so that edits do not wait for it."""
 _REST_FACTOR = 20
 """Periodic checks take at most a twentieth of the time, however large the tree."""
 _MANY_HINTS = 64
@@ -36,6 +38,8 @@ class LiveCheckout:
         self.checks = 0
         """Full checks that were finished."""
         self._engine = engine
+        self._texts = texts
+        self._texts_filled = False
         self._changed = changed
         self._lock = threading.Lock()
         self._hints: set[str] = set()
@@ -118,10 +122,13 @@ class LiveCheckout:
             self.sync.refresh(hints)
         if self.sync.catalog.version != version or (full and self.checks == 1):
             self._changed()
+        if not self._texts_filled:
+            self._engine.activity.give_way()
+            self._texts_filled = self._texts.update(self.sync.catalog, _FILLING_SECONDS)
         with self._lock:
             if not self._hints and not self._full:
                 self._behind_since = None
-            return self._full
+            return self._full or not self._texts_filled
 
     def _check_everything(self, hints: set[str], *, rebuild: bool) -> None:
         started = time.monotonic()

@@ -14,6 +14,8 @@ from indexer.search.roles import roles_of
 _SECONDS = 10.0
 """How long a search may take before it answers with what it has. Clients allow a call several times this."""
 _HINT_SECONDS = 0.5
+_FILLING_SECONDS = 0.25
+"""How long a ranked search waits for texts that the cache lacks."""
 _ROLE_SCORES = {"config": 0.9, "example": 0.8, "test": 0.7, "prose": 0.6, "secondary": 0.4}
 """They only order the files. Plain source scores 1."""
 
@@ -21,14 +23,17 @@ _ROLE_SCORES = {"config": 0.9, "example": 0.8, "test": 0.7, "prose": 0.6, "secon
 class ExactSearch:
     """One request's patterns, of which a line has to match any."""
 
-    def __init__(self, index: CodeIndex, texts: Sequence[str], *, regex: bool) -> None:
+    def __init__(self, index: CodeIndex, coverage: Coverage, texts: Sequence[str], *, regex: bool) -> None:
+        for catalog in coverage.catalogs:
+            index.texts.update(catalog)
         self._index = index
+        self._coverage = coverage
         self._deadline = time.monotonic() + _SECONDS
         self._patterns = [read_pattern(text, regex=regex, deadline=self._deadline) for text in texts]
 
-    def files(self, coverage: Coverage) -> Iterator[tuple[Entry, bytes]]:
+    def files(self) -> Iterator[tuple[Entry, bytes]]:
         """The files that may match, source first, each with its text."""
-        return _texts(self._index, coverage, self._patterns)
+        return _texts(self._index, self._coverage, self._patterns)
 
     def lines(self, text: bytes) -> dict[int, int]:
         self._check_time()
@@ -38,11 +43,11 @@ class ExactSearch:
         self._check_time()
         return self._patterns[0].count(text) if len(self._patterns) == 1 else len(self.lines(text))
 
-    def in_another_case(self, coverage: Coverage) -> bool:
+    def in_another_case(self) -> bool:
         """Whether a short look finds a match when case is ignored."""
         deadline = time.monotonic() + _HINT_SECONDS
         with suppress(TooSlowError):
-            for _, text in self.files(coverage):
+            for _, text in self.files():
                 if any(pattern.in_any_case(text) for pattern in self._patterns):
                     return True
                 if time.monotonic() > deadline:
@@ -60,10 +65,13 @@ def verbatim_lines(
     """By file id, source first, the lines that hold the text in the same case.
 
     With `whole_word`, an end of the text that is an ASCII letter, digit or underscore must not touch another.
+    While an empty cache is being filled, as in the first seconds on a large checkout, files may be missing.
     """
     found: dict[str, list[int]] = {}
     if not text or most_files < 1:
         return found
+    for catalog in coverage.catalogs:
+        index.texts.update(catalog, _FILLING_SECONDS / len(coverage.catalogs))
     patterns = [Literal(text, whole_word=whole_word)]
     for entry, content in _texts(index, coverage, patterns):
         if lines := matching_lines(patterns, content):

@@ -52,15 +52,13 @@ def exact_reply(
     warnings: list[str],
 ) -> Reply:
     """A hit in a file that has changed is indexed again first, or else marked."""
-    for catalog in coverage.catalogs:  # before the time for the search starts to run
-        index.texts.update(catalog)
-    search = ExactSearch(index, request.patterns, regex=request.regex)
-    found = _find(index, search, coverage, request)
+    search = ExactSearch(index, coverage, request.patterns, regex=request.regex)
+    found = _find(index, search, request)
     if outdated := index.outdated(checkouts, [entry for entry, _ in found.hits]):
         if not found.unfinished:
             for checkout, paths in outdated.items():
                 index.refresh(checkout, paths)
-            found = _find(index, ExactSearch(index, request.patterns, regex=request.regex), coverage, request)
+            found = _find(index, ExactSearch(index, coverage, request.patterns, regex=request.regex), request)
         still = index.outdated(checkouts, [entry for entry, _ in found.hits])
         stale = {(checkout.id, path) for checkout, paths in still.items() for path in paths}
         for entry, hit in found.hits:
@@ -78,7 +76,7 @@ def exact_reply(
             f"as {found.unfinished[0]}. Simplify it, or narrow the search with under or path_glob."
         )
     elif not found.lines and checkouts and not coverage.warnings:
-        warnings.append(_no_match(index, checkouts, request, search.in_another_case(coverage)))
+        warnings.append(_no_match(index, checkouts, request, search.in_another_case()))
 
     results, cut = budget.fit(hits, request.budget_tokens - tokens(warnings) - _CLOSING_TOKENS)
     results = [_with_shown_matches(hit) for hit in results]
@@ -96,14 +94,14 @@ def exact_reply(
     return {"results": results, "total": found.lines, "warnings": warnings, "truncated": truncated or None}
 
 
-def _find(index: CodeIndex, search: ExactSearch, coverage: Coverage, request: ExactRequest) -> _Found:
+def _find(index: CodeIndex, search: ExactSearch, request: ExactRequest) -> _Found:
     """Makes hits until the limit or the budget is reached, and only counts from there on."""
     found, room = _Found(), request.budget_tokens
 
     def is_full() -> bool:
         return room <= 0 or len(found.hits) == request.limit
 
-    for entry, text in search.files(coverage):
+    for entry, text in search.files():
         try:
             lines = {} if is_full() else search.lines(text)
             count = search.count(text) if is_full() else len(lines)
