@@ -10,6 +10,7 @@ from indexer.indexing.discovery import RULE_FILES, parent_of, stamp_of
 from indexer.indexing.sync import Sync
 from indexer.indexing.watcher import Watcher
 from indexer.indexing.writer import RetiredVectors
+from indexer.text_cache import TextCache
 from moorings_core.background import Job
 from moorings_core.engine import Engine
 from moorings_core.repos.registry import Checkout
@@ -17,6 +18,8 @@ from moorings_core.repos.registry import Checkout
 _SETTLE_SECONDS = 0.05
 """A save is often several events."""
 _POLL_SECONDS = 2.0
+_FILLING_SECONDS = 0.2
+"""A text cache that is missing is filled in steps of this length, so that edits do not wait for it."""
 _REST_FACTOR = 20
 """Periodic checks take at most a twentieth of the time, however large the tree."""
 _MANY_HINTS = 64
@@ -25,9 +28,9 @@ _MANY_HINTS = 64
 
 class LiveCheckout:
     def __init__(
-        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, changed: Callable[[], None]
+        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, texts: TextCache, changed: Callable[[], None]
     ) -> None:
-        self.sync = Sync(engine, checkout, retired)
+        self.sync = Sync(engine, checkout, retired, texts)
         self.watcher = Watcher(Path(checkout.root), self._hint)
         self.job = Job(f"indexing {checkout.root}", self._work, min(engine.settings.moorings_rescan_seconds, 1))
         self.planned = threading.Event()
@@ -35,6 +38,8 @@ class LiveCheckout:
         self.checks = 0
         """Full checks that were finished."""
         self._engine = engine
+        self._texts = texts
+        self._texts_filled = False
         self._changed = changed
         self._lock = threading.Lock()
         self._hints: set[str] = set()
@@ -67,6 +72,11 @@ class LiveCheckout:
         self.sync.refresh(paths)
         if self.sync.catalog.version != version:
             self._changed()
+
+    def pending(self) -> list[str]:
+        """The files that events have named and that are still to be read, unless a full check is due anyway."""
+        with self._lock:
+            return [] if self._full else list(self._hints)
 
     def outdated(self, paths: Iterable[str]) -> list[str]:
         """Those that are no longer on disk as they were indexed."""
@@ -112,10 +122,13 @@ class LiveCheckout:
             self.sync.refresh(hints)
         if self.sync.catalog.version != version or (full and self.checks == 1):
             self._changed()
+        if not self._texts_filled:
+            self._engine.activity.give_way()
+            self._texts_filled = self._texts.update(self.sync.catalog, _FILLING_SECONDS)
         with self._lock:
             if not self._hints and not self._full:
                 self._behind_since = None
-            return self._full
+            return self._full or not self._texts_filled
 
     def _check_everything(self, hints: set[str], *, rebuild: bool) -> None:
         started = time.monotonic()
