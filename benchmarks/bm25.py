@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from benchmarks.corpus import Hit, git, read_text
 from indexer.parsing import language_of, parse
 from indexer.parsing.grammars import GRAMMARS
-from indexer.search.roles import roles_of
+from indexer.roles import roles_of
 from moorings_core.lexical import terms
 
 _K1, _B = 1.2, 0.75

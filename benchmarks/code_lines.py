@@ -12,7 +12,7 @@ from statistics import mean
 
 from benchmarks.corpus import Peer, Repository, git, parser, product, repositories, table
 from indexer.parsing import language_of
-from indexer.search.roles import roles_of
+from indexer.roles import roles_of
 from moorings_core.text import tokens
 
 BUDGETS = (500, 1000, 2000)

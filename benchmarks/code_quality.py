@@ -20,7 +20,7 @@ from benchmarks.corpus import (
     targets,
     use_weights_for,
 )
-from indexer.search.roles import roles_of
+from indexer.roles import roles_of
 from indexer.search.weights import WEIGHTS
 from moorings_core.code_points import read_files
 from moorings_core.outline import Symbol

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from indexer.search.weights import WEIGHTS
+from indexer.search.weights import CONFIDENCE, WEIGHTS
 from moorings.host.assembly import Host
 from moorings_core.repos.scope import Caller
 from moorings_core.settings import Settings
@@ -74,7 +74,8 @@ def use_weights_for(options: argparse.Namespace, name: str) -> None:
 
 def use_weights(table: Mapping[str, Any]) -> None:
     """Make every later search in this process rank with these weights."""
-    WEIGHTS.update(table)
+    WEIGHTS.update(table["weights"])
+    CONFIDENCE.update(table["confidence"])
 
 
 def git(folder: Path, *arguments: object) -> str:

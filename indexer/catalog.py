@@ -39,16 +39,18 @@ class Catalog:
         points = scan(store, AllOf(schema.IS_FILE, Eq(schema.CHECKOUT, checkout)), fields=fields)
         self.by_id = {point.id: entry_of(point) for point in points}
         self.by_path = {entry.path: entry for entry in self.by_id.values()}
+        self.chunks = sum(entry.points for entry in self.by_id.values())
 
     def entries(self) -> list[Entry]:
         """A copy, as another thread may be indexing."""
         return list(self.by_id.values())
 
     def put(self, entry: Entry) -> None:
+        self.chunks += entry.points - (old.points if (old := self.by_id.get(entry.id)) else 0)
         self.by_id[entry.id] = self.by_path[entry.path] = entry
         self.version += 1
 
     def remove(self, entry: Entry) -> None:
-        self.by_id.pop(entry.id, None)
+        self.chunks -= old.points if (old := self.by_id.pop(entry.id, None)) else 0
         self.by_path.pop(entry.path, None)
         self.version += 1

@@ -72,6 +72,11 @@ def words(identifier: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def spoken(text: str) -> str:
+    """Code as plain words: `user.getName()` gives "user get name"."""
+    return " ".join(chain.from_iterable(map(words, identifiers(text))))
+
+
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     stemmed: str = _stemmer.stemWord(word)

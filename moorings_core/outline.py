@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import orjson
 
+DEFINITION_WEIGHTS = {"class": 1.0, "interface": 1.0, "type": 0.9, "module": 0.8, "function": 0.8, "macro": 0.7}
+DEFINITION_WEIGHTS |= {"method": 0.6, "constant": 0.5, "variable": 0.4, "declaration": 0.2, "section": 0.1}
+"""Where several things share a name, which is likelier to be the one meant."""
+
 
 class Symbol(NamedTuple):
     name: str

@@ -19,6 +19,8 @@ FILE = "state.file"
 """The id of the file point that a chunk belongs to."""
 FILE_IN = "state.file_in"
 """The checkout, on file points alone. A search on this one condition is twice as fast as on kind and checkout."""
+ROLE = "state.role"
+"""On a file's own point `file`. On code that is not plain source, what it is for, such as `test`."""
 EMBED_KEY = "state.embed_key"
 """A hash of the text that the point's dense vector is made from. Equal keys share a vector."""
 RECORD_TYPE = "metadata.record"
@@ -38,7 +40,9 @@ CHUNK_TERMS = "code"
 MICRO_TERMS = "micro"
 MEMORY_TERMS = "memory"
 
-# Prefixes that keep apart the fields within a file's sparse vector. Its text has none.
+# Prefixes that keep apart the fields within a file's or a unit's sparse vector. Its text has none.
+NAME_FIELD = "n:"
+"""The words of a unit's qualified name."""
 PATH_FIELD = "p:"
 DEFINES_FIELD = "d:"
 """The names that it defines, bare and as `Owner.name`, each as written and in lower case."""
@@ -51,7 +55,7 @@ FINGERPRINT_FIELD = "f:"
 
 CODE_LAYOUT = Layout(
     [FILE_TERMS, CHUNK_TERMS, MICRO_TERMS],
-    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, FILE_IN, EMBED_KEY], "keyword"),
+    dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, FILE_IN, ROLE, EMBED_KEY], "keyword"),
 )
 
 

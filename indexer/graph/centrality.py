@@ -10,7 +10,7 @@ from indexer.catalog import Entry
 from indexer.graph.modules import module_of, split
 from indexer.graph.tree import File, Tree, family, is_distinctive, is_under
 from indexer.parsing import CONFIG, PROSE
-from indexer.search.roles import roles_of
+from indexer.roles import roles_of
 from moorings_core import schema
 
 SAMPLED_FILES = 1_500

@@ -9,10 +9,9 @@ from indexer.catalog import Entry
 from indexer.graph.modules import Reach, ends_alike, local_name, module_of, split
 from indexer.graph.resolving import Match, Resolver
 from indexer.graph.tree import Definition, File, Tree, family, is_under, squash
-from indexer.indexing.points import DEFINITION_WEIGHTS
-from indexer.search.roles import roles_of
+from indexer.roles import roles_of
 from moorings_core import lexical, schema
-from moorings_core.outline import Import, Reference, Symbol
+from moorings_core.outline import DEFINITION_WEIGHTS, Import, Reference, Symbol
 
 READ_FILES = 200
 """The most files read to find definitions, and again to find their users."""

@@ -7,11 +7,10 @@ from pydantic import Field
 from indexer.graph.centrality import SAMPLED_FILES, Centrality
 from indexer.graph.tree import File, Tree, family
 from indexer.index import NO_PROJECT, CodeIndex
-from indexer.indexing.points import DEFINITION_WEIGHTS
 from indexer.search.context import Budget
 from indexer.search.filters import relative_path
 from indexer.service import RepoArguments
-from moorings_core.outline import Symbol
+from moorings_core.outline import DEFINITION_WEIGHTS, Symbol
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens

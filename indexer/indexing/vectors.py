@@ -1,4 +1,4 @@
-"""Dense vectors follow the keywords: first one per file, then one per symbol."""
+"""Dense vectors follow the keywords: first one per file, then one per unit."""
 
 from moorings_core import schema
 from moorings_core.background import Job

@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from indexer.parsing.source import COMMENT
 from moorings_core.outline import Symbol
 
-# About 400 tokens: most functions fit whole, and ten hits still fit a reply.
+# About 400 tokens: most functions fit whole.
 MAX_CHARACTERS = 1500
-# Neighbours under the first size share a chunk up to the second, so that one-liners do not each cost a point.
+# Values under the first size share a chunk up to the second, so that one-liners do not each cost a point.
 TINY_CHARACTERS = 200
 MERGED_CHARACTERS = 600
 # What is left between symbols and is this short, such as `}` or `end`, joins the chunk before it.
@@ -21,14 +22,31 @@ _TOKEN = re.compile(r"\w{1,12}|[^\w\s]")
 _CONTINUES = (")", "]", "}", "{", ".", "?", ":", "&&", "||", "|>", "+", "end", "else", "elif", "except", "catch")
 _IS_CONTINUED = (",", "(", "[", "\\", "=", "+", "&&", "||", ".", "{", ":")
 _COMMENT = ("//", "#", "/*", "*", "--", "@")
+FUNCTIONS = ("function", "method", "macro")
+_VALUES = ("constant", "variable")
+_MERGED = (*_VALUES, "declaration")
+
+
+class Owner(NamedTuple):
+    """A symbol, and its lines with the comment above it."""
+
+    symbol: Symbol
+    start_line: int
+    end_line: int
 
 
 class Chunk(NamedTuple):
+    """Lines that are stored together."""
+
     start_line: int
     end_line: int
     text: str
-    symbol: str
-    """The qualified name of the symbol that this is, or is a part of. Empty for none."""
+    owner: Owner | None = None
+    """The innermost symbol that this is, or is a part of."""
+
+    @property
+    def symbol(self) -> str:
+        return self.owner.symbol.qualified if self.owner else ""
 
 
 class _Piece(NamedTuple):
@@ -36,11 +54,12 @@ class _Piece(NamedTuple):
 
     start: int
     end: int
-    symbol: str
-    can_merge: bool
+    owner: Owner | None
 
 
 class Chunker:
+    """Cuts one text into chunks that hold each of its lines once, the blank ones between them apart."""
+
     def __init__(self, text: str, unbroken: Container[int] = ()) -> None:
         """`unbroken` holds the lines, counted from 0, before which a cut is a last resort."""
         self._text = text
@@ -51,50 +70,61 @@ class Chunker:
     def by_lines(self) -> list[Chunk]:
         return self.by_sections([])
 
-    def by_sections(self, starts: Sequence[tuple[int, str]]) -> list[Chunk]:
-        """Each section is given by its first line, counted from 1, and its name."""
-        bounds = [(1, ""), *starts, (len(self._lines) + 1, "")]
-        pairs = pairwise(bounds)
-        return self._chunks([p for (start, name), (end, _) in pairs for p in self._piece(start - 1, end - 1, name)])
+    def by_sections(self, sections: Sequence[Symbol]) -> list[Chunk]:
+        starts = [1, *(section.start_line for section in sections), len(self._lines) + 1]
+        pieces = []
+        for section, (start, after) in zip([None, *sections], pairwise(starts), strict=True):
+            pieces += self._piece(start - 1, after - 1, section and Owner(section, start, after - 1))
+        return self._chunks(pieces)
 
-    def by_symbols(self, symbols: Sequence[Symbol], comment_lines: Mapping[int, int]) -> list[Chunk]:
-        pending = [(comment_lines.get(symbol.start_line, symbol.start_line), symbol) for symbol in reversed(symbols)]
-        return self._chunks(self._members(0, len(self._lines), "", pending))
+    def by_symbols(self, symbols: Sequence[Symbol], line_kinds: bytes) -> list[Chunk]:
+        pending = [Owner(each, self._comment_start(each, line_kinds), each.end_line) for each in reversed(symbols)]
+        return self._chunks(self._members(0, len(self._lines), None, pending))
+
+    def _comment_start(self, symbol: Symbol, line_kinds: bytes) -> int:
+        """The first line of the comment above a symbol. One blank line may part them, unless it opens the file."""
+        end = symbol.start_line - 1
+        parted = end > 0 and not self._lines[end - 1].strip()
+        start = end = end - parted
+        while start and line_kinds[start - 1] == COMMENT:
+            start -= 1
+        return symbol.start_line if start == end or (parted and not start) else start + 1
 
     def _size(self, start: int, end: int) -> int:
         return self._offsets[end] - self._offsets[start] - 1
 
-    def _piece(self, start: int, end: int, symbol: str) -> list[_Piece]:
+    def _piece(self, start: int, end: int, owner: Owner | None) -> list[_Piece]:
         """The lines without the blank ones at either end: one piece, or none."""
         while start < end and not self._lines[start].strip():
             start += 1
         while start < end and not self._lines[end - 1].strip():
             end -= 1
-        return [_Piece(start, end, symbol, self._size(start, end) < TINY_CHARACTERS)] if start < end else []
+        return [_Piece(start, end, owner)] if start < end else []
 
-    def _members(self, start: int, end: int, owner: str, pending: list[tuple[int, Symbol]]) -> list[_Piece]:
+    def _members(self, start: int, end: int, owner: Owner | None, pending: list[Owner]) -> list[_Piece]:
         """The pieces of a range. Takes the symbols that start in it off the end of `pending`."""
         pieces: list[_Piece] = []
-        # A member on its owner's first line would leave the owner without a chunk.
-        floor = start
-        while pending and pending[-1][1].start_line <= end:
-            first_line, symbol = pending.pop()
-            if symbol.start_line <= start or (owner and symbol.start_line == floor + 1):
+        while pending and pending[-1].symbol.start_line <= end:
+            symbol, first, last = pending.pop()
+            # A member on its owner's first line would leave the owner without a chunk.
+            if symbol.start_line <= max(start, owner.symbol.start_line if owner else 0):
                 continue
-            first, last = max(first_line - 1, start), min(symbol.end_line, end)
+            first, last = max(first - 1, start), min(last, end)
+            size = self._size(first, last)
+            if owner and size < TINY_CHARACTERS and (symbol.kind in _MERGED or owner.symbol.kind in FUNCTIONS):
+                continue  # a field stays with its type, and a short closure with its function
             self._add_gap(pieces, start, first, owner)
-            has_members = bool(pending) and pending[-1][1].start_line <= last
-            is_whole = symbol.kind in ("function", "method", "macro", "constant", "variable")
-            if has_members and self._size(first, last) > (MAX_CHARACTERS if is_whole else TINY_CHARACTERS):
-                members = self._members(first, last, symbol.qualified, pending)
-                pieces += [_Piece(*member[:3], False) for member in members]
+            member = Owner(symbol, first + 1, last)
+            has_members = bool(pending) and pending[-1].symbol.start_line <= last
+            if has_members and (size > MAX_CHARACTERS or symbol.kind not in (*FUNCTIONS, *_VALUES)):
+                pieces += self._members(first, last, member, pending)
             else:
-                pieces += self._piece(first, last, symbol.qualified)
+                self._add(pieces, _Piece(first, last, member))
             start = last
         self._add_gap(pieces, start, end, owner)
-        return self._merged(pieces, owner)
+        return pieces
 
-    def _add_gap(self, pieces: list[_Piece], start: int, end: int, owner: str) -> None:
+    def _add_gap(self, pieces: list[_Piece], start: int, end: int, owner: Owner | None) -> None:
         for gap in self._piece(start, end, owner):
             is_scrap = len(self._text[self._offsets[gap.start] : self._offsets[gap.end]].strip()) <= SCRAP_CHARACTERS
             if is_scrap and pieces and self._size(pieces[-1].start, gap.end) <= MAX_CHARACTERS:
@@ -102,33 +132,27 @@ class Chunker:
             else:
                 pieces.append(gap)
 
-    def _merged(self, pieces: list[_Piece], owner: str) -> list[_Piece]:
-        runs: list[list[_Piece]] = []
-        for piece in pieces:
-            is_next = piece.can_merge and runs and runs[-1][0].can_merge
-            if is_next and self._size(runs[-1][0].start, piece.end) <= MERGED_CHARACTERS:
-                runs[-1].append(piece)
-            else:
-                runs.append([piece])
-        return [run[0] if len(run) == 1 else self._joined(run, owner) for run in runs]
-
-    def _joined(self, run: list[_Piece], owner: str) -> _Piece:
-        if len({piece.symbol for piece in run}) == 1:
-            return run[0]._replace(end=run[-1].end)
-        largest = max(run, key=lambda piece: (bool(piece.symbol), self._size(piece.start, piece.end)))
-        # Go's methods, for one, have a container that is not around them.
-        containers = {piece.symbol.rpartition(".")[0] for piece in run}
-        common = owner or (containers.pop() if len(containers) == 1 else "")
-        return _Piece(run[0].start, run[-1].end, common or largest.symbol, False)
+    def _add(self, pieces: list[_Piece], piece: _Piece) -> None:
+        """A run of short values is one piece, as are the short clauses or overloads of one function."""
+        if pieces and (before := pieces[-1].owner) and (new := piece.owner) and before.start_line > pieces[-1].start:
+            size, kinds = self._size(pieces[-1].start, piece.end), {before.symbol.kind, new.symbol.kind}
+            is_clause = new.symbol.qualified == before.symbol.qualified and new.start_line == new.symbol.start_line
+            is_tiny = self._size(piece.start, piece.end) < TINY_CHARACTERS
+            if (is_clause and kinds.issubset(FUNCTIONS) and size <= MAX_CHARACTERS) or (
+                is_tiny and kinds.issubset(_MERGED) and size <= MERGED_CHARACTERS
+            ):
+                pieces[-1] = _Piece(pieces[-1].start, piece.end, before._replace(end_line=piece.end))
+                return
+        pieces += self._piece(*piece)
 
     def _chunks(self, pieces: list[_Piece]) -> list[Chunk]:
         chunks = []
-        for start, end, symbol, _ in pieces:
+        for start, end, owner in pieces:
             while start < end:
                 cut = self._cut(start, end)
-                for part in self._piece(start, cut, symbol):
+                for part in self._piece(start, cut, owner):
                     text = self._text[self._offsets[part.start] : self._offsets[part.end] - 1]
-                    chunks += [Chunk(part.start + 1, part.end, each, symbol) for each in _slices(text, MAX_CHARACTERS)]
+                    chunks += [Chunk(part.start + 1, part.end, each, owner) for each in _slices(text, MAX_CHARACTERS)]
                 start = cut
         return chunks
 
@@ -186,4 +210,4 @@ def micro_chunks(text: str, limit: int) -> list[Chunk]:
             start = max(start + 1, min(bisect_left(totals, (totals[start] + totals[end]) / 2), end - 1))
     if len(windows) > limit:
         windows = [windows[round(step * (len(windows) - 1) / max(limit - 1, 1))] for step in range(limit)]
-    return [Chunk(start + 1, end, "\n".join(lines[start:end]), "") for start, end in windows]
+    return [Chunk(start + 1, end, "\n".join(lines[start:end])) for start, end in windows]

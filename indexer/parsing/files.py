@@ -15,7 +15,9 @@ class Parsed(NamedTuple):
     language: str
     outline: Outline
     chunks: list[Chunk]
-    note: str
+    line_kinds: bytes = b""
+    """Which lines are only a comment or a docstring, where the language is parsed."""
+    note: str = ""
     """Why a file in a parsed language was only cut by lines. Empty otherwise."""
 
 
@@ -23,16 +25,16 @@ def parse(path: str, text: str) -> Parsed:
     """The outline and chunks of a file's decoded text, whose lines end in "\\n"."""
     language = language_of_text(path, text)
     if language == "markdown":
-        return Parsed(language, *read_markdown(text), "")
+        return Parsed(language, *read_markdown(text))
     code, note = text.encode(errors="replace"), ""
     if language in GRAMMARS:
         grammar = "tsx" if path.lower().endswith(".tsx") else language
         try:
-            outline, comment_lines = read_outline(grammar, language, code)
+            outline, line_kinds = read_outline(grammar, language, code)
         except DeadlineError as error:
             note = f"{error}, so the file is indexed by lines, without symbols"
         else:
-            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, comment_lines), "")
+            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, line_kinds), line_kinds)
     if language == "yaml":  # Indentation is its structure.
         code = b"\0".join(line.rstrip().replace(b" ", b"\1") for line in code.split(b"\n") if line.strip())
-    return Parsed(language, Outline([], [], [], digest(code)), Chunker(text).by_lines(), note)
+    return Parsed(language, Outline([], [], [], digest(code)), Chunker(text).by_lines(), note=note)

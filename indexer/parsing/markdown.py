@@ -62,5 +62,5 @@ def read_markdown(text: str) -> tuple[Outline, list[Chunk]]:
         symbols.append(Symbol(title, container, "section", start + 1, end, signature, doc, fingerprint))
         enclosing.append((level, title))
 
-    chunks = Chunker(text, fenced).by_sections([(symbol.start_line, symbol.qualified) for symbol in symbols])
+    chunks = Chunker(text, fenced).by_sections(symbols)
     return Outline(symbols, [], [], digest(text.encode(errors="replace"))), chunks

@@ -19,8 +19,8 @@ _NOT_CALLS = frozenset({b"if", b"for", b"while", b"switch", b"return", b"sizeof"
 _RENAMED = re.compile(r"(?:type\s+)?([^\s:]*)(?:\s+as\s+|\s*:\s*)?(\w*)")
 
 
-def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, dict[int, int]]:
-    """The outline, and a map from a symbol's first line to that of the comment above it."""
+def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, bytes]:
+    """The outline, and the kind of each line."""
     nodes: dict[str, list[Node]] = defaultdict(list)
     definitions: list[Match] = []
     imports: list[dict[str, list[Node]]] = []
@@ -43,7 +43,7 @@ def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, dic
     outline = Outline(
         reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language)
     )
-    return outline, reader.comment_lines
+    return outline, source.line_kinds()
 
 
 def _references(source: Source, nodes: dict[str, list[Node]], definitions: set[int]) -> list[Reference]:

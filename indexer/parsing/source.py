@@ -22,6 +22,8 @@ _QUALIFIERS = {
 _BLOCK_END = 0x0E
 _MAX_BLOCK_ENDS = 17
 
+COMMENT, DOCSTRING = 1, 2
+
 
 class Source:
     def __init__(self, original: bytes, language: str, captures: dict[str, list[Node]]) -> None:
@@ -63,6 +65,18 @@ class Source:
 
     def line(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
+
+    def line_kinds(self) -> bytes:
+        """For each line, counted from 0: COMMENT or DOCSTRING where it holds nothing else, and otherwise 0."""
+        starts = self.line_starts
+        kinds = bytearray(len(starts) - 1)
+        for kind, ranges in ((COMMENT, self.comments), (DOCSTRING, self.docstrings)):
+            for start, end in ranges:
+                first, after = self.line(start) - 1, self.line(end - 1)
+                first += self.back(start) > starts[first]
+                after -= self.forward(end) < starts[after] - 1
+                kinds[first:after] = bytes([kind]) * (after - first)
+        return bytes(kinds)
 
     def text(self, start: int, end: int) -> str:
         return self.plain[start:end].decode(errors="ignore")

@@ -50,8 +50,6 @@ class SymbolReader:
         self._decorator_ends = dict(node.byte_range for node in captures["decorator"])
         self._prefix_starts = {node.end_byte: node.start_byte for node in captures["prefix"] + captures["decorator"]}
         self.symbols: list[Symbol] = []
-        self.comment_lines: dict[int, int] = {}
-        """From a symbol's first line to that of the comment above it."""
         self.name_offsets: set[int] = set()
 
     def read(self, matches: list[Match]) -> None:
@@ -125,14 +123,11 @@ class SymbolReader:
             receiver = self._text(captures["self"][0]) if "self" in captures else ""
             selves = (container.rpartition(".")[2], receiver)
             holes += own_uses(source, kind, word, [(start, name_start), (name_end, end)], body, selves)
-        start_line = source.line(start)
-        if above:
-            self.comment_lines[start_line] = source.line(above[0])
         return Symbol(
             name,
             container,
             kind,
-            start_line,
+            source.line(start),
             source.line(end - 1),
             signature.rstrip(" :;={")[:MAX_SIGNATURE],
             first_sentence(source.original[doc[0] : min(doc[1], doc[0] + MAX_COMMENT_BYTES)]) if doc else "",

@@ -1,101 +1,161 @@
-"""A code search from top to bottom: rank files for each phrasing, choose spans, and put them on a scale of 0 to 1."""
+"""A code search from top to bottom: rank units for each phrasing, score them from 0 to 1, and choose their lines."""
 
 import math
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from indexer.catalog import Entry
 from indexer.index import CodeIndex
+from indexer.search.candidates import Candidate
+from indexer.search.confidence import NOTHING_BELOW, confidence
+from indexer.search.exact import verbatim_lines
 from indexer.search.filters import Coverage
 from indexer.search.query import Query, read_query
-from indexer.search.ranking import rank
-from indexer.search.signals import Candidate
-from indexer.search.spans import Span, choose_spans
-from moorings_core import lexical
+from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank, shares, weights_for
+from indexer.search.snippets import Room, Snippet, Snippets
+from indexer.search.weights import WEIGHTS
 from moorings_core.embedding import Model
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Checkout
 
-_WEAKEST_BEST, _STRONGEST_BEST = 0.4, 0.95
-"""The best hit's score, from one that holds no word of the query to one that holds them all."""
-_SPREAD = 6.0
-"""A file this many points behind the best scores 1/e of it."""
-_FURTHER_SPAN = 0.85
-"""Of the score of the span before it in the same file."""
+_VERBATIM_FILES = 16
+_TAIL, _FILE_TAIL = 0.08, 0.03
+"""A hit that scores under this share of the best is left out. Where files are asked for, more are of use."""
+_EXACT_FLOOR = 0.6
+"""A place that holds the query verbatim scores at least this."""
 _AGREEMENT = 0.2
-"""What a file gains from also matching a further phrasing, as a share of its score there."""
+"""What a unit gains from also matching a further phrasing, as a share of its score there."""
+_NAMED_WORDS = 6
+_MORE_PLACES = 'More places hold this text. match="literal" lists them all.'
+
+
+class CodeRequest(NamedTuple):
+    """What a ranked search is asked for."""
+
+    texts: list[str]
+    limit: int
+    per_path: int | None
+    room: Room
+
+
+class _Scored(NamedTuple):
+    score: float
+    candidate: Candidate
+    ranking: Ranking
+    weights: Mapping[str, float]
 
 
 @dataclass(slots=True)
 class CodeHit:
-    span: Span
+    """A unit, with the lines that are shown of it."""
+
+    entry: Entry
+    snippet: Snippet
     score: float
+    signals: Mapping[str, float]
+    weights: Mapping[str, float]
     stale: bool = False
+
+    def shares(self) -> dict[str, float]:
+        return shares(self.signals, self.weights)
 
 
 def search_code(
-    index: CodeIndex, checkouts: list[Checkout], coverage: Coverage, texts: list[str], limit: int, per_path: int
+    index: CodeIndex, checkouts: list[Checkout], coverage: Coverage, request: CodeRequest
 ) -> tuple[list[CodeHit], list[str]]:
     """Hits and warnings. A hit in a file that has changed is indexed again first, or else marked."""
     warnings = []
-    engine, queries = index.engine, [read_query(text) for text in texts]
+    engine, queries = index.engine, [read_query(text) for text in request.texts]
     model = engine.embedder.model()
     if model is None:
         warnings.append(engine.embedder.absence())
     elif not index.vectors.complete and any(map(index.live, checkouts)):
         warnings.append("Vectors are still being added, so matches by meaning may be missing.")
     try:
-        hits = _search(index, coverage, queries, model, limit, per_path)
+        hits, notes = _search(index, coverage, queries, model, request)
     except UnavailableError as error:
-        hits, model = _search(index, coverage, queries, None, limit, per_path), None  # fails again if it was the store
+        model = None
+        hits, notes = _search(index, coverage, queries, None, request)  # fails again if it was the store
         warnings.append(f"Searched by keywords only. {error}")
-    if outdated := _outdated(index, checkouts, hits):
+    if outdated := index.outdated(checkouts, [hit.entry for hit in hits]):
         for checkout, paths in outdated.items():
             index.refresh(checkout, paths)
-        hits = _search(index, coverage, queries, model, limit, per_path)
-        still = {(checkout.id, path) for checkout, paths in _outdated(index, checkouts, hits).items() for path in paths}
+        hits, notes = _search(index, coverage, queries, model, request)
+        still = index.outdated(checkouts, [hit.entry for hit in hits])
+        places = {(checkout.id, path) for checkout, paths in still.items() for path in paths}
         for hit in hits:
-            hit.stale = (hit.span.candidate.entry.checkout, hit.span.candidate.entry.path) in still
-    return hits, warnings
+            hit.stale = (hit.entry.checkout, hit.entry.path) in places
+    return hits, warnings + notes
+
+
+def rank_query(index: CodeIndex, coverage: Coverage, query: Query, model: Model | None, limit: int) -> Ranking:
+    most = max(_VERBATIM_FILES, limit + 1)
+    verbatim = verbatim_lines(index, coverage, query.exact, whole_word=bool(query.symbol), most_files=most)
+    return rank(index.engine.collection.code, coverage, query, model, verbatim, limit)
 
 
 def _search(
-    index: CodeIndex, coverage: Coverage, queries: list[Query], model: Model | None, limit: int, per_path: int
-) -> list[CodeHit]:
-    collection = index.engine.collection
-    files = _fused([rank(collection.code, coverage, query, model, limit)[:limit] for query in queries])[:limit]
-    spans = choose_spans(collection.code, queries[0], files, per_path, micro=collection.open().index_micro_chunks)
-    if not spans:
+    index: CodeIndex, coverage: Coverage, queries: list[Query], model: Model | None, request: CodeRequest
+) -> tuple[list[CodeHit], list[str]]:
+    collection, chunks = index.engine.collection, sum(catalog.chunks for catalog in coverage.catalogs)
+    rankings = [rank_query(index, coverage, query, model, request.limit) for query in queries]
+    scored = _fused([each for ranking in rankings for each in _scored(ranking, chunks, request.per_path == 1)])
+    if not scored:
+        return [], [_nothing(rankings[0])]
+    snippets = Snippets(collection.code, request.room, micro=collection.open().index_micro_chunks)
+    hits: list[CodeHit] = []
+    per_file: Counter[str] = Counter()
+    left_out = False
+    for score, candidate, ranking, weights in scored:
+        if len(hits) == request.limit or per_file[candidate.entry.id] == request.per_path:
+            left_out |= "verbatim" in candidate.signals
+        elif snippet := snippets.choose(candidate, ranking, score / scored[0].score):
+            hits.append(CodeHit(candidate.entry, snippet, score, candidate.signals, weights))
+            per_file[candidate.entry.id] += 1
+    return hits, [_MORE_PLACES] if left_out else _not_verbatim(rankings[0])
+
+
+def _scored(ranking: Ranking, chunks: int, by_file: bool) -> list[_Scored]:
+    """A score is the square root of the chance that this hit is the answer, which is the scale of memories' scores."""
+    sure, candidates, weights = confidence(ranking, chunks), ranking.candidates, weights_for(ranking.query)
+    if sure < NOTHING_BELOW:
         return []
-    best = _WEAKEST_BEST + (_STRONGEST_BEST - _WEAKEST_BEST) * max(_share_of_terms(q, spans[0]) for q in queries)
-    hits = [
-        CodeHit(span, best * math.exp((span.candidate.score - files[0].score) / _SPREAD) * _FURTHER_SPAN**span.place)
-        for span in spans
+    if by_file and not ranking.query.report:
+        weights = WEIGHTS["file"]
+        candidates = ordered(best_of_each_file(candidates), weights)
+    odds = [math.exp(each.score - candidates[0].score) for each in candidates]
+    roots = [math.sqrt(sure * each / sum(odds)) for each in odds]
+    least = (_FILE_TAIL if by_file else _TAIL) * roots[0]
+    return [
+        _Scored(_EXACT_FLOOR + (1 - _EXACT_FLOOR) * root if _is_exact(each) else root, each, ranking, weights)
+        for root, each in zip(roots, candidates, strict=True)
+        if root >= least or _is_exact(each)
     ]
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
-def _fused(rankings: list[list[Candidate]]) -> list[Candidate]:
-    if len(rankings) == 1:
-        return rankings[0]
-    best: dict[str, Candidate] = {}
-    for candidate in sorted((each for ranking in rankings for each in ranking), key=lambda each: -each.score):
-        if (first := best.setdefault(candidate.entry.id, candidate)) is not candidate:
-            first.score += _AGREEMENT * max(candidate.score, 0)
-    return sorted(best.values(), key=lambda candidate: -candidate.score)
+def _is_exact(candidate: Candidate) -> bool:
+    return "verbatim" in candidate.signals or candidate.signals.get("definition") == 1
 
 
-def _share_of_terms(query: Query, span: Span) -> float:
-    if span.is_definition:
-        return 1.0
-    present = lexical.terms("\n".join([span.candidate.entry.path, span.symbol, *span.lines]))
-    wanted = set(query.terms)
-    return len(wanted.intersection(present)) / len(wanted) if wanted else 0.0
+def _fused(scored: list[_Scored]) -> list[_Scored]:
+    best: dict[str, _Scored] = {}
+    for each in sorted(scored, key=lambda each: -each.score):
+        if (first := best.setdefault(each.candidate.id, each)) is not each:
+            best[each.candidate.id] = first._replace(score=min(first.score + _AGREEMENT * each.score, 1.0))
+    return sorted(best.values(), key=lambda each: -each.score)
 
 
-def _outdated(index: CodeIndex, checkouts: list[Checkout], hits: list[CodeHit]) -> dict[Checkout, list[str]]:
-    entries = [hit.span.candidate.entry for hit in hits]
-    return {
-        checkout: paths
-        for checkout in checkouts
-        if (live := index.live(checkout))
-        and (paths := live.outdated(entry.path for entry in entries if entry.checkout == checkout.id))
-    }
+def _nothing(ranking: Ranking) -> str:
+    absent = [word for word, term in ranking.query.words.items() if not ranking.rarity.get(term)][:_NAMED_WORDS]
+    return "No code matches." + (f" These words are not in it: {', '.join(absent)}." if absent else " Try other words.")
+
+
+def _not_verbatim(ranking: Ranking) -> list[str]:
+    query = ranking.query
+    if query.report or not query.is_code or any(map(_is_exact, ranking.candidates)):
+        return []
+    if ranking.candidates and "definition" in ranking.candidates[0].signals:
+        return []
+    return ["No line holds this exactly, so these are only the nearest matches."]

@@ -8,10 +8,10 @@ from indexer.index import NO_PROJECT, CodeIndex
 from indexer.memory_source import MemorySource
 from indexer.search import budget
 from indexer.search.blend import Blend
-from indexer.search.code import CodeHit, search_code
+from indexer.search.code import CodeHit, CodeRequest, search_code
 from indexer.search.exact_reply import ExactRequest, exact_reply
 from indexer.search.filters import Coverage, coverage
-from indexer.search.ranking import shares
+from indexer.search.snippets import Room
 from moorings_core import limits
 from moorings_core.repos.registry import Checkout
 from moorings_core.repos.scope import Caller, Scope
@@ -44,7 +44,7 @@ class ContextArguments(SearchArguments):
     per_path: Limit | None = Field(None, description="Most hits from one file.")
     memory_weight: float = Field(1.0, ge=0, le=10, description="Scales memories' scores.")
     per_source_limits: SourceLimits | None = None
-    budget_tokens: Budget = 4000
+    budget_tokens: Budget = Field(4000, description="If given, weaker hits are shown in full too, as far as it goes.")
     explain: bool = Field(False, description="Show each signal's share.")
 
     @classmethod
@@ -90,17 +90,12 @@ class ContextSearch:
         if caps.memory is None and arguments.memory_weight <= 1:  # by default, code keeps half of the list
             del memories[max((arguments.limit + 1) // 2, arguments.limit - len(code)) :]
         if remembering:
-            places = [
-                (h.span.candidate.entry.checkout, h.span.candidate.entry.path, h.span.start_line, h.span.end_line)
-                for h in hits
-            ]
+            places = [(h.entry.checkout, h.entry.path, h.snippet.start_line, h.snippet.end_line) for h in hits]
             for at, attached in blend.anchored(places).items():
                 code[at]["memories"] = attached
         self.blend_failures += blend.failed
 
-        ordered = sorted([*code, *memories], key=lambda result: -result["score"])[: arguments.limit]
-        attached_ids = {memory["id"] for result in ordered for memory in result.get("memories", [])}
-        ordered = [result for result in ordered if result.get("id") not in attached_ids]
+        ordered = _merged(code, memories, arguments.limit)
         warnings = list(
             dict.fromkeys([*warnings, *blend.warnings, *index.engine.collection.differences(caller.choices)])
         )
@@ -135,8 +130,13 @@ class ContextSearch:
             return [], [NO_PROJECT]
         warnings = self._index.settle(checkouts)
         covered = self._coverage(arguments, checkouts)
-        hits, more = search_code(self._index, checkouts, covered, arguments.queries, limit, arguments.per_path or 1)
-        return hits, [*warnings, *covered.warnings, *more]
+        if covered.warnings:
+            return [], [*warnings, *covered.warnings]
+        given = arguments.model_fields_set
+        room = Room(arguments.budget_tokens, spend_all="budget_tokens" in given)
+        request = CodeRequest(arguments.queries, limit, arguments.per_path, room)
+        hits, more = search_code(self._index, checkouts, covered, request)
+        return hits, warnings + more
 
     def _coverage(self, arguments: ContextArguments, checkouts: list[Checkout]) -> Coverage:
         return coverage(
@@ -149,20 +149,31 @@ class ContextSearch:
         )
 
 
+def _merged(code: list[Reply], memories: list[Reply], limit: int) -> list[Reply]:
+    """The best of both. A memory that is attached to one of them is not repeated, and leaves its place to the next."""
+    ordered = sorted([*code, *memories], key=lambda result: -result["score"])
+    while True:
+        attached = {memory["id"] for result in ordered[:limit] for memory in result.get("memories", [])}
+        if not any(result.get("id") in attached for result in ordered[:limit]):
+            return ordered[:limit]
+        ordered = [result for result in ordered if result.get("id") not in attached]
+
+
 def _describe(hit: CodeHit, arguments: ContextArguments, repos: dict[str, str]) -> Reply:
-    span, entry = hit.span, hit.span.candidate.entry
-    result: Reply = {"source": "code", "path": entry.path, "start_line": span.start_line, "end_line": span.end_line}
+    snippet, entry = hit.snippet, hit.entry
+    result: Reply = {"source": "code", "path": entry.path}
+    result |= {"start_line": snippet.start_line, "end_line": snippet.end_line}
     if repos:
         result["repo"] = repos[entry.checkout]
-    if span.symbol:
-        result["symbol"] = span.symbol
+    if snippet.symbol:
+        result["symbol"] = snippet.symbol
     result["score"] = round(hit.score, 3)
     if arguments.include_snippet:
-        result["snippet"] = "\n".join(span.lines)
-        if len(span.lines) <= span.end_line - span.start_line:
-            result["clipped"] = True
+        result |= {"signature": snippet.signature} if snippet.signature else {}
+        result["snippet"] = "\n".join(snippet.lines)
+        result |= {"clipped": True} if snippet.clipped else {}
     if hit.stale:
         result["stale"] = True
     if arguments.explain:
-        result["explain"] = shares(span.candidate.signals)
+        result["explain"] = hit.shares()
     return result

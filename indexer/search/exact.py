@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from indexer.catalog import Entry
 from indexer.index import CodeIndex
+from indexer.roles import roles_of
 from indexer.search.filters import Coverage
 from indexer.search.patterns import Literal, Pattern, TooSlowError, matching_lines, read_pattern
-from indexer.search.roles import roles_of
 
 _SECONDS = 10.0
 """How long a search may take before it answers with what it has. Clients allow a call several times this."""

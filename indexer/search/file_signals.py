@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from indexer.catalog import Entry
 from indexer.search.query import Query
-from indexer.search.roles import roles_of
 from moorings_core import lexical
 
 _LARGE_FILE_LINES = 2_000
@@ -22,21 +21,15 @@ class _Name(NamedTuple):
     """Each word's stem, with the query terms that would match it: itself and its beginnings."""
 
 
-def about_the_file(entry: Entry, query: Query) -> tuple[dict[str, float], bool]:
-    """Its signals, and whether it is a kind of file that the query wants."""
-    signals = {"size": min(math.log1p(entry.lines) / math.log(_LARGE_FILE_LINES), 1.0)}
-    roles = roles_of(entry.path, entry.language)
-    for role in roles:
-        signals["asked_for" if role in query.asks_for else role] = 1.0
-    if entry.generated:
-        signals["secondary"] = 1.0
+def about_the_file(entry: Entry, query: Query) -> dict[str, float]:
+    signals = {"file_size": min(math.log1p(entry.lines) / math.log(_LARGE_FILE_LINES), 1.0)}
     whole, parts = _name(entry.path)
     matched = sum([part in query.beginnings or not forms.isdisjoint(query.terms) for part, forms in parts])
     if whole in query.terms or whole in query.pairs or 0 < matched == len(parts):
         signals["file_name"] = 1.0
     elif matched:
         signals["part_of_file_name"] = matched / len(parts)
-    return signals, roles <= query.asks_for and not entry.generated
+    return signals
 
 
 @lru_cache(maxsize=1 << 14)

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from indexer.search.report import Report, read_report
 from moorings_core import lexical
 
 _NAME = r"\$?[^\W\d][\w$]*+[?!]?"
@@ -13,6 +14,10 @@ _ONLY_A_NAME = re.compile(
 )
 _SEPARATOR = re.compile(r"\.|::|:|#|->|\\")
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w|\w(?:\.|::|#)\w\w")
+_IN_QUOTES = re.compile(r"""(["'`])(.+)\1""")
+_OPERATOR = re.compile(r"[\[\](){}<>=;$@%&|*+\\!:/]|\w\.\w|--\w|\w_|_\w|[a-z][A-Z]")
+_LONGEST_EXACT, _FEWEST_EXACT_WORDS = 1000, 4
+"""Fewer plain words than this stand together by chance."""
 _ASKS_FOR = {
     "test": {"test", "spec", "fixtur", "unittest", "pytest", "testcas"},
     "example": {"exampl", "demo", "sampl", "benchmark", "bench"},
@@ -25,9 +30,13 @@ _SHORTEST_BEGINNING, _LONGEST_BEGINNING = 3, 12
 
 
 class Query(NamedTuple):
+    """One wording of a search. For a report, all but `exact` and `report` are about its title."""
+
     text: str
     terms: dict[str, float]
     """The stems of its words."""
+    words: dict[str, str]
+    """The stem of each word."""
     pairs: dict[str, float]
     """Neighbouring words as one, since "thread pool" is `ThreadPool` in code."""
     beginnings: dict[str, float]
@@ -37,9 +46,18 @@ class Query(NamedTuple):
     names: list[str]
     """What in it could be the name of a definition."""
     asks_for: frozenset[str]
+    exact: str
+    """What to look for verbatim. Empty if it is too long."""
+    is_exact: bool
+    """Whether it reads as a string or as code, and not as a few words that may be anywhere."""
+    is_code: bool
+    """Whether it is quoted, or one run of code, so that nothing but itself is a true match."""
+    report: Report | None
 
 
-def read_query(text: str) -> Query:
+def read_query(whole: str) -> Query:
+    report = read_report(whole)
+    text = report.title if report else whole
     terms = dict.fromkeys(lexical.terms(text), 1.0)
     spoken = [word for identifier in lexical.identifiers(text) for word in lexical.words(identifier)]
     words = [word for word in spoken if word not in lexical.STOPWORDS]
@@ -50,10 +68,15 @@ def read_query(text: str) -> Query:
         for word in words
         for end in range(_SHORTEST_BEGINNING, min(len(word), _LONGEST_BEGINNING))
     }
-    alone = _ONLY_A_NAME.fullmatch(text)
+    alone = None if report else _ONLY_A_NAME.fullmatch(text)
     symbol = _SEPARATOR.sub(".", alone[1]) if alone else None
     spelled = (match[0].rstrip("?!") for match in _QUALIFIED.finditer(text) if _CODE_LIKE.search(match[0]))
     joined = (glue.join(pair) for pair in neighbours for glue in ("", "_"))
     names = [symbol] if symbol else [*(_SEPARATOR.sub(".", name) for name in spelled), *words, *joined]
-    asks_for = frozenset(role for role, stems in _ASKS_FOR.items() if not stems.isdisjoint(terms))
-    return Query(text, terms, pairs, beginnings, symbol, names, asks_for)
+    asks_for = frozenset(role for role, stems in _ASKS_FOR.items() if not (report or stems.isdisjoint(terms)))
+    quoted = _IN_QUOTES.fullmatch(whole)
+    exact = alone[1] if alone else quoted[2] if quoted else whole if len(whole) <= _LONGEST_EXACT else ""
+    is_exact = bool(quoted or _OPERATOR.search(exact)) or len(exact.split()) >= _FEWEST_EXACT_WORDS or exact.isupper()
+    is_code = is_exact and bool(quoted or " " not in exact)
+    stems = {word: lexical.stem(word) for word in words}
+    return Query(text, terms, stems, pairs, beginnings, symbol, names, asks_for, exact, is_exact, is_code, report)

@@ -1,21 +1,45 @@
-"""The weight of each signal. benchmarks/fit_weights.py prints this table."""
+"""The weight of each signal. benchmarks/fit_weights.py writes this file."""
 
-WEIGHTS = {
-    "chunk": 1.52,
-    "more_chunks": 1.77,
-    "text": 1.10,
-    "path": 1.15,
-    "file_name": 1.38,
-    "part_of_file_name": 0.31,
-    "definition": 5.01,
-    "mention": 0.86,
-    "file_meaning": 1.17,
-    "symbol_meaning": 1.40,
-    "size": 2.28,
-    "test": -3.45,
-    "example": -2.64,
-    "secondary": -2.01,
-    "prose": -3.28,
-    "config": -2.02,
-    "asked_for": 0.14,
+_F = {
+    "definition": 20,
+    "definition_kind": 5,
+    "verbatim": 12,
+    "test": -3,
+    "example": -3,
+    "secondary": -3,
+    "prose": -3,
+    "config": -2,
 }
+WEIGHTS = {
+    "question": _F
+    | {
+        "words": 4,
+        "branches": 2,
+        "length": 3.5,
+        "meaning": 3.5,
+        "file_meaning": 1.4,
+        "function": 1.5,
+        "file_words": 1.2,
+        "constructor": -2,
+        "path": 0.5,
+    },
+    "report": _F
+    | {
+        "words": 1,
+        "report_words": 2,
+        "opening_names": 1.5,
+        "branches": 1.4,
+        "length": 1,
+        "function": 1.3,
+        "frame": 2,
+        "inner_frame": 1.3,
+        "identifiers": 1,
+        "file_defines": 1,
+        "report_path": 1.5,
+        "file_words": 1.2,
+        "named": 1,
+        "named_in_title": 1,
+    },
+}
+WEIGHTS["file"] = WEIGHTS["question"]
+CONFIDENCE = {"with vectors": {"base": 3.0}, "keywords only": {"base": 3.0}}
