@@ -5,14 +5,18 @@ READY := .venv/.ready
 
 .PHONY: demo test lint docs lock
 
-demo: $(READY)  ## Index this repository, store a memory and search both, in a throwaway data folder
+demo: $(READY)  ## Index this repository, store a memory and search in each way, in a throwaway data folder
 	@export MOORINGS_HOME="$$(mktemp -d)"; unset QDRANT_URL MOORINGS_URL MOORINGS_SYNC_URL MEMORY_SSE_ENABLED; \
 	trap '$(BIN)/moorings stop >/dev/null; rm -rf "$$MOORINGS_HOME"' EXIT; set -e; \
 	run() { printf '\n$$ moorings'; printf ' "%s"' "$$@"; echo; $(BIN)/moorings "$$@"; }; \
 	run index; \
 	run remember "File events get lost on network mounts, so the watcher treats them as hints and checks periodically." \
 		--topic watching; \
-	run search "how does the watcher notice file changes" --limit 3 --budget-tokens 900
+	run search "how does the watcher notice file changes" --limit 4; \
+	run search "Nothing found." --limit 1 --explain; \
+	run search 'File "/srv/app/moorings_core/text.py", line 30, in read_text' --limit 1; \
+	run search --match regex 'def (un)?pack\w*\('; \
+	run search "which shader draws the terrain's shadows"
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile

@@ -13,8 +13,9 @@ from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply, Service, Tool
 
 _INSTRUCTIONS = (
-    "Call context_search before you grep or read files: it returns the right lines with what the team knows about "
-    "them. Give it a plain question or a symbol's name. The index keeps itself current."
+    "Call context_search before you grep or read files: it returns the functions that answer, with what the team knows "
+    "about them. Give it a question, a name, an exact string, or a whole issue, stack trace or compiler error. "
+    'With match="literal" or "regex" it lists every matching line, in place of grep. The index keeps itself current.'
 )
 _WAIT_SECONDS = 20
 """Within what clients allow a call. A longer run goes on behind."""
@@ -31,7 +32,10 @@ class IndexArguments(RepoArguments):
 
 def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
     def context_search(arguments: ContextArguments, caller: Caller) -> Reply:
-        """Search the code by meaning, keyword or symbol name. Related team memories are blended in."""
+        """Find the functions that answer a question, a name, an exact string, or a whole issue or stack trace.
+
+        The leading hits come in full and weaker ones as signatures, with the team's memories. Also replaces grep.
+        """
         return search.search(arguments, caller)
 
     def index_status(arguments: RepoArguments, caller: Caller) -> Reply:

@@ -8,6 +8,7 @@ from moorings_core import schema
 from moorings_core.store.base import Point
 
 FIELDS = ["information", "metadata.start_line", "metadata.end_line", "metadata.symbol", "state.unit", schema.ROLE]
+TYPES = ("class", "interface", "type", "module")
 HEADER = "header"
 """The kind of a unit that does nothing: imports, or a comment on its own."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from indexer.parsing import Parsed
-from indexer.parsing.units import Unit, units_of
+from indexer.parsing.units import MOST_CHUNKS, Unit, units_of
 from indexer.stored_unit import HEADER, StoredUnit
 from moorings_core import lexical, schema
 from moorings_core.outline import DEFINITION_WEIGHTS, Symbol
@@ -40,7 +40,8 @@ def describe_chunks(parsed: Parsed, terms: list[list[int]], file_role: str) -> l
         name, first = unit.owner.symbol.qualified if unit.owner else "", unit.chunks[0]
         code = _code_lines(parsed, unit)
         words = lexical.identifiers("\n".join(code))
-        last = max(bisect_right(starts, unit.end_line) - 1, unit.chunks[-1]) if unit.owner else first
+        is_whole = unit.owner and unit.owner.symbol.kind != "section"
+        last = min(bisect_right(starts, unit.end_line), first + MOST_CHUNKS) - 1 if is_whole else first
         state: Payload = {"unit": _stored(unit, last, len(code), sum(map(_BRANCH_WORDS.__contains__, words))).pack()}
         if role := file_role or ("test" if _TEST.search(name) else ""):
             state["role"] = role

@@ -71,6 +71,9 @@ class Candidates:
         self.add(first.values())
         return [self.by_id.get(first.get(chunk, "")) for chunk in chunks]
 
+    def read_whole(self, candidates: Iterable[Candidate]) -> None:
+        read_whole(self._store, candidates)
+
     def files(self, ids: Iterable[str]) -> list[IndexedFile]:
         wanted = list(dict.fromkeys(ids))
         return read_files(self._store, wanted) if wanted else []

@@ -14,7 +14,8 @@ from indexer.search.exact import verbatim_lines
 from indexer.search.filters import Coverage
 from indexer.search.query import Query, read_query
 from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank, shares, weights_for
-from indexer.search.snippets import Room, Snippet, Snippets
+from indexer.search.snippets import Room, Snippets
+from indexer.search.unit_text import Snippet
 from indexer.search.weights import WEIGHTS
 from moorings_core.embedding import Model
 from moorings_core.errors import UnavailableError

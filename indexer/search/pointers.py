@@ -51,16 +51,22 @@ def _fit(file: IndexedFile, symbol: Symbol, asked: str) -> float:
 
 
 def add_verbatim(candidates: Candidates, query: Query, lines: Mapping[str, list[int]]) -> None:
-    """`lines` hold the query, by file id. A few plain words count only in a string, and a plain word if it is defined."""
+    """`lines` hold the query, by file id. Plain words count only in a string, and one alone if it is defined."""
     is_defined = any(each.signals.get("definition", 0) >= _NOT_CODE for each in candidates.by_id.values())
     if query.symbol and not (query.is_exact or is_defined):
         return
     groups = [(file, group) for file in candidates.files(lines) for group in _by_chunk(file, lines[file.id])]
     units = candidates.at([Place(file, group[0]) for file, group in groups])
+    is_phrase = not (query.is_exact or query.symbol)
+    candidates.read_whole(each for each in units if each and is_phrase)
     for (_, group), candidate in zip(groups, units, strict=True):
-        if candidate and (query.is_exact or query.symbol or _opens_a_string(candidate, group[0], query.exact)):
-            candidate.signals["verbatim"] = 1.0
+        if candidate and (not is_phrase or _opens_a_string(candidate, group[0], query.exact)):
             candidate.marked += group
+            # A short line after a symbol, such as `main()`, is stored with it.
+            unit = candidate.unit = candidate.unit._replace(end_line=max(candidate.unit.end_line, group[-1]))
+            in_code = [at for at in candidate.marked if at >= unit.body_line or at == unit.code_line]
+            candidate.marked = list(dict.fromkeys([*in_code, *candidate.marked]))
+            candidate.signals |= {"verbatim": 1.0, "verbatim_in_code": float(bool(in_code))}
 
 
 def _by_chunk(file: IndexedFile, lines: list[int]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from indexer.parsing.chunks import FUNCTIONS
 from indexer.search.candidates import Candidate
 from indexer.search.query import Query
 from indexer.search.report import Report
-from indexer.stored_unit import HEADER
+from indexer.stored_unit import HEADER, TYPES
 from moorings_core import lexical
 
 _FULL_LINES, _FULL_BRANCHES = 20, 20
@@ -29,7 +29,7 @@ def about_the_unit(candidate: Candidate, query: Query) -> dict[str, float]:
     is_code = unit.kind != "section" and candidate.role not in ("prose", "config")
     signals = {
         "function": unit.kind in FUNCTIONS,
-        "type": unit.kind in ("class", "interface", "type", "module"),
+        "type": unit.kind in TYPES,
         "declaration": unit.kind in ("declaration", HEADER),
         "length": min(math.log1p(unit.code_lines) / math.log1p(_FULL_LINES), 1.0),
         "branches": is_code * min(math.log1p(unit.branches) / math.log1p(_FULL_BRANCHES), 1.3),

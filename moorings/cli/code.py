@@ -69,7 +69,7 @@ def search(
     """Search the code, with related memories blended in.
 
     Args:
-        query: A question, keywords, a symbol's name, or a pattern. "-" reads it from standard input.
+        query: A question, a name, an exact string, or a whole issue or stack trace. "-" reads it from standard input.
         match: With literal or regex, print every matching line, as grep does.
         limit: The most results. Default: 10, or with literal and regex as many as fit the budget.
         repo: Another repo, or "*" for all.
@@ -133,6 +133,8 @@ def print_code(hit: Reply) -> None:
     ]
     out.print(plain(place, "bold green"), plain(hit.get("symbol", ""), "bold"), plain(" ".join(notes).strip(), "dim"))
     if snippet := hit.get("snippet"):
+        if "signature" in hit:
+            out.print(plain(f"{'':>6} {hit['signature']}", "dim"))
         text = plain(snippet)
         if out.is_terminal:
             from rich.syntax import Syntax
@@ -142,7 +144,8 @@ def print_code(hit: Reply) -> None:
         for number, line in enumerate(text.split("\n"), hit["start_line"]):
             out.print(plain(f"{number:>6}", "dim"), line)
         if hit.get("clipped"):
-            out.print(plain(f"{'…':>6} to line {hit['end_line']}", "dim"))
+            rest = f" to line {hit['end_line']}" if hit["end_line"] > number else ""
+            out.print(plain(f"{'…':>6}{rest}", "dim"))
     for memory in hit.get("memories", []):
         print_memory(memory, indent="  ")
 

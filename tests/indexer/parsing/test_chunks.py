@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from indexer.indexing.unit_points import describe_chunks
 from indexer.parsing import micro_chunks, parse
 from indexer.parsing.chunks import MAX_CHARACTERS
+from indexer.parsing.units import units_of
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "languages"
 TEXTS = {path.name: path.read_text("utf-8") for path in sorted(FIXTURES.glob("[sS]ample.*"))}
@@ -44,6 +46,11 @@ def test_any_text_gives_chunks_that_carry_its_lines(path, data):
     assert covered == sorted(set(covered))
     assert {number for number, line in enumerate(lines, 1) if line.strip()} <= set(covered)
 
+    units = units_of(parsed)
+    assert {at for unit in units for at in unit.chunks} == set(range(len(parsed.chunks)))
+    assert all(unit.start_line <= unit.body_line <= unit.end_line for unit in units)
+    assert len(describe_chunks(parsed, [[] for _ in parsed.chunks], "")) == len(parsed.chunks)
+
     symbols = parsed.outline.symbols
     assert all(symbol.name and 1 <= symbol.start_line <= symbol.end_line <= len(lines) for symbol in symbols)
     assert all(one.start_line <= other.start_line for one, other in pairwise(symbols))
@@ -68,9 +75,21 @@ def test_a_long_function_splits_evenly_between_statements():
     assert all(chunk.text.endswith("    )") and len(chunk.text) > 900 for chunk in chunks)
 
 
-def test_tiny_neighbours_merge_under_their_container():
-    text = "class A {\n" + "".join(f"  int get{n:02}() {{ return field; }}\n" for n in range(40)) + "}\n"
-    assert spans("A.java", text) == [(1, 19, "A"), (20, 37, "A"), (38, 42, "A")]
+def test_short_values_share_a_chunk_and_short_methods_do_not():
+    values = "".join(f"LIMIT_{n:02} = {n:02}\n" for n in range(50))
+    assert spans("a.py", values) == [(1, 42, "LIMIT_00"), (43, 50, "LIMIT_42")]
+    text = "class A {\n  int field;\n  int a() { return field; }\n  int b() { return field; }\n}\n"
+    assert spans("A.java", text) == [(1, 2, "A"), (3, 3, "A.a"), (4, 5, "A.b")]
+
+
+def test_a_comment_belongs_to_the_function_after_a_blank_line_unless_it_opens_the_file():
+    text = "/* Licence. */\n\nfunction a() {}\n\n/**\n * About b.\n */\n\nfunction b() {}\n"
+    assert spans("a.js", text) == [(1, 1, ""), (3, 3, "a"), (5, 9, "b")]
+
+
+def test_the_clauses_of_one_function_are_one_chunk():
+    text = "defmodule A do\n  def f(0), do: 1\n  def f(n), do: n * f(n - 1)\n  def g(n), do: n\nend\n"
+    assert spans("a.ex", text) == [(1, 1, "A"), (2, 3, "A.f"), (4, 5, "A.g")]
 
 
 def test_markdown_sections():

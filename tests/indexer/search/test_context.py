@@ -80,7 +80,7 @@ def test_options_shape_the_reply(shop):
     assert len(sources(limit="2", repo="", under=None)) == 2
     hit = shop.search(query, include_memories=False, include_snippet=False, explain=True)[0]
     assert "snippet" not in hit
-    assert hit["explain"]["chunk"] > 0
+    assert hit["explain"]["words"] > 0
 
 
 def test_every_repo_is_searched_on_request_or_without_a_choice(shop):
@@ -120,7 +120,8 @@ def test_a_reply_fits_its_budget_and_says_that_it_was_cut(host, tmp_path):
         assert tokens(json.dumps(reply, separators=(",", ":"))) <= budget
         assert reply["truncated"]
         assert "budget_tokens" in reply["warnings"][-1]
-    assert project.paths("ledger amount", under="m1.py", per_path=3) == ["m1.py", "m1.py"]
+    assert project.paths("ledger amount", under="m1.py") == ["m1.py", "m1.py"]
+    assert project.paths("ledger amount", under="m1.py", per_path=1) == ["m1.py"]
 
 
 def test_micro_chunks_give_the_same_answer_in_fewer_lines(host, tmp_path):
