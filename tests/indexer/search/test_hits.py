@@ -116,7 +116,7 @@ def test_code_comes_before_an_image(depot):
         ("src/billing/invoice.ts(3,10): error TS2322: Type 'string' is not assignable.", "computeInvoiceTotal"),
         ("./src/retry.go:5:9: undefined: time", "Backoff"),
         (
-            "It crashes\n\nThis looks wrong:\n```\n> claims = decode_claims(token)\n```\n" + "So it goes. " * 2000,
+            "It crashes\n\nThis looks wrong:\n```\n> claims = decode_claims(token)\n```\n" + "So it is. " * 3000,
             "Session.refresh",
         ),
     ],
