@@ -24,18 +24,18 @@ from benchmarks.issue_localisation import checkouts, load_cases
 from indexer.parsing.chunks import FUNCTIONS
 from indexer.search import weights as weights_module
 from indexer.search.candidates import Candidate, read_whole
-from indexer.search.code import rank_query
+from indexer.search.code import UNITS_PER_FILE
 from indexer.search.confidence import NOTHING_BELOW, query_signals
 from indexer.search.filters import coverage
 from indexer.search.query import read_query
-from indexer.search.ranking import Ranking, best_of_each_file, ordered
+from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank
 
 _FIXED = {"definition": 30.0, "definition_kind": 6.0, "verbatim": 14.0, "verbatim_in_code": 2.0}
 _PRIOR = {"test": -3.5, "example": -3.0, "secondary": -3.5, "prose": -3.0, "config": -2.5, "asked_for": 1.0}
 _PRIOR_STRENGTH, _FIXED_STRENGTH = 20, 1e6
-_PENALTIES = {"question": 0.002, "report": 0.005, "file": 0.004}
+_PENALTIES = {"question": 0.002, "report": 0.005, "file": 0.001}
 _CONFIDENCE_PENALTY = 0.0005
-_EMPTY_SHARE = 0.0125
+_EMPTY_SHARE = 0.008
 """Of the real questions, those that may be answered with nothing."""
 _TYPE_CHARACTERS = 1200
 
@@ -52,14 +52,14 @@ class Example(NamedTuple):
     right: list[bool]
 
 
-def _rankings(moorings: Product, text: str) -> Iterator[Ranking]:
+def _rankings(moorings: Product, text: str, limit: int = 10) -> Iterator[Ranking]:
     """With vectors where there are any, and without."""
     index = moorings.host.index
     assert index
     _, found = index.scope(moorings.caller, None)
     covered = coverage(found, [index.catalog(found[0])])
     for model in [index.engine.embedder.model(), None] if moorings.vectors else [None]:
-        ranking = rank_query(index, covered, read_query(text), model, 10)
+        ranking = rank(index, covered, read_query(text), model, limit)
         read_whole(index.engine.collection.code, ranking.candidates)
         yield ranking
 
@@ -80,7 +80,7 @@ def _question_examples(options: argparse.Namespace) -> Iterator[Example]:
                     yield Example(name, "question" if question.answers else "absent", ranking, right)
             for query in repository.queries:
                 paths = {path for path, _, _ in targets(repository, query)}
-                for ranking in _rankings(moorings, query["query"]):
+                for ranking in _rankings(moorings, query["query"], 10 * UNITS_PER_FILE):
                     yield Example(name, "file", ranking, [each.entry.path in paths for each in ranking.candidates])
 
 
@@ -114,7 +114,7 @@ class _Problem:
 
     def __init__(self, kind: str, examples: list[tuple[str, list[Candidate], list[bool]]]) -> None:
         seen = {name for _, candidates, _ in examples for each in candidates for name in each.signals}
-        self.names = sorted(seen | _FIXED.keys() | _PRIOR.keys())
+        self.names = sorted(seen | _PRIOR.keys() | (_FIXED.keys() if kind == "report" else set()))
         self._kind = kind
         self._rows = [
             (repository, _matrix([each.signals for each in candidates], self.names), np.array(right, float))
@@ -123,7 +123,7 @@ class _Problem:
         ]
 
     def fit(self, without: str = "") -> Weights:
-        """Newton's method. Any one of a question's answers will do, while a report's functions are all wanted."""
+        """Newton's method. Any one of a question's answers will do, while other labels are all wanted."""
         rows = [row for row in self._rows if row[0] != without]
         signals, right = np.concatenate([row[1] for row in rows]), np.concatenate([row[2] for row in rows])
         sizes = [len(row[2]) for row in rows]
@@ -137,7 +137,7 @@ class _Problem:
         pull, weights = _PENALTIES[self._kind] * np.array(strength), prior.copy()
         for _ in range(20):
             odds = np.exp(signals @ weights)
-            chance, ideal = normalised(odds), normalised(right if self._kind == "report" else right * odds)
+            chance, ideal = normalised(odds), normalised(right * odds if self._kind == "question" else right)
             expected = np.add.reduceat(signals * chance[:, None], starts)
             gradient = signals.T @ (chance - ideal) / len(rows) + pull * (weights - prior)
             hessian = ((signals.T * chance) @ signals - expected.T @ expected) / len(rows) + np.diag(pull)

@@ -10,7 +10,6 @@ from indexer.catalog import Entry
 from indexer.index import CodeIndex
 from indexer.search.candidates import Candidate
 from indexer.search.confidence import NOTHING_BELOW, confidence
-from indexer.search.exact import verbatim_lines
 from indexer.search.filters import Coverage
 from indexer.search.query import Query, read_query
 from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank, shares, weights_for
@@ -21,7 +20,8 @@ from moorings_core.embedding import Model
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Checkout
 
-_VERBATIM_FILES = 16
+UNITS_PER_FILE = 3
+"""Where the hits from a file are limited, this many times as many units are considered."""
 _TAIL, _FILE_TAIL = 0.08, 0.03
 """A hit that scores under this share of the best is left out. Where files are asked for, more are of use."""
 _EXACT_FLOOR = 0.6
@@ -91,17 +91,12 @@ def search_code(
     return hits, warnings + notes
 
 
-def rank_query(index: CodeIndex, coverage: Coverage, query: Query, model: Model | None, limit: int) -> Ranking:
-    most = max(_VERBATIM_FILES, limit + 1)
-    verbatim = verbatim_lines(index, coverage, query.exact, whole_word=bool(query.symbol), most_files=most)
-    return rank(index.engine.collection.code, coverage, query, model, verbatim, limit)
-
-
 def _search(
     index: CodeIndex, coverage: Coverage, queries: list[Query], model: Model | None, request: CodeRequest
 ) -> tuple[list[CodeHit], list[str]]:
     collection, chunks = index.engine.collection, sum(catalog.chunks for catalog in coverage.catalogs)
-    rankings = [rank_query(index, coverage, query, model, request.limit) for query in queries]
+    wanted = request.limit * (UNITS_PER_FILE if request.per_path else 1)
+    rankings = [rank(index, coverage, query, model, wanted) for query in queries]
     scored = _fused([each for ranking in rankings for each in _scored(ranking, chunks, request.per_path == 1)])
     if not scored:
         return [], [_nothing(rankings[0])]

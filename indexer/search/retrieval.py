@@ -13,7 +13,7 @@ from moorings_core.store import base
 from moorings_core.store.base import Dense, Sparse, Store
 from moorings_core.store.filters import AllOf, Filter, HasId, In, Not
 
-_FILES, _LEADING_FILES, _UNITS_PER_FILE = 24, 12, 2
+_FILES, _MOST_LEADING_FILES, _UNITS_PER_FILE = 30, 100, 2
 _OTHER_UNITS = 4
 """From tests, documents and the like. They have a search of their own, or they would crowd out the source."""
 _DENSE_SCAN_CHUNKS = 30_000
@@ -110,7 +110,7 @@ class Retrieval:
                 if score > 0 and (entry := self._coverage.entry(file)):
                     is_wanted = main_role(entry.path, entry.language) not in self._unwanted
                     totals[file] += score / best * (1 if is_wanted else 0.5)
-        return sorted(totals, key=lambda file: -totals[file])[:_LEADING_FILES]
+        return sorted(totals, key=lambda file: -totals[file])[: min(self._depth // 2, _MOST_LEADING_FILES)]
 
     def _search_units(self, asked: list[tuple[str, Filter, int]]) -> None:
         """Each is a vector's name, a filter and a limit."""
