@@ -29,7 +29,7 @@ class Function(NamedTuple):
     length: int
 
 
-def comment_start(lines: Sequence[str], start_line: int) -> int:
+def _comment_start(lines: Sequence[str], start_line: int) -> int:
     """The first line of the comment above a definition, or the definition's own. Lines count from 1."""
     first, opener = start_line, None
     for number in range(start_line - 1, 0, -1):
@@ -82,7 +82,7 @@ def _functions(path: str, text: str) -> list[Function]:
     lines, functions = text.split("\n"), []
     for symbol in parse(path, text).outline.symbols:
         if symbol.kind in ("function", "method"):
-            first = comment_start(lines, symbol.start_line)
+            first = _comment_start(lines, symbol.start_line)
             snippet = "\n".join(lines[first - 1 : symbol.end_line])
             hit = {"path": path, "start_line": first, "end_line": symbol.end_line, "snippet": snippet}
             counts = Counter(terms(snippet))

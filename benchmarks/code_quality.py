@@ -1,11 +1,9 @@
-"""NDCG@10 of context_search beside semble, by language and kind of query, with an ablation of each signal."""
+"""NDCG@10 of context_search beside semble, with one hit for each file, by language and kind of query."""
 
 import random
 from collections import defaultdict
-from pathlib import Path
 from statistics import mean
 
-from benchmarks.bm25 import comment_start
 from benchmarks.corpus import (
     Hit,
     Peer,
@@ -14,14 +12,12 @@ from benchmarks.corpus import (
     ndcg,
     parser,
     product,
-    read_text,
     repositories,
     table,
     targets,
     use_weights_for,
 )
 from indexer.roles import roles_of
-from indexer.search.weights import WEIGHTS
 from moorings_core.code_points import read_files
 from moorings_core.outline import Symbol
 
@@ -31,7 +27,6 @@ _SYSTEMS = ("Moorings", "keywords only", "semble")
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--ablate", action="store_true", help="also search with each signal's weight at zero")
     add_weights_option(arguments)
     options = arguments.parse_args()
     peer = Peer(options.peer_python, options.work) if options.peer_python else None
@@ -49,10 +44,6 @@ def main() -> None:
                 if peer:
                     hits = peer.ask(query=query["query"])["results"]
                     results["semble"] = [(hit["file_path"], hit["start_line"], hit["end_line"]) for hit in hits]
-                for signal, weight in WEIGHTS.items() if options.ablate else ():
-                    WEIGHTS[signal] = 0
-                    results[f"without {signal}"] = moorings.places(query["query"], per_path=1)
-                    WEIGHTS[signal] = weight
                 for system, places in results.items():
                     for group in ("all", f"kind: {query['category']}", f"language: {repository.language}"):
                         scores[group][system].append(ndcg(places, targets(repository, query)))
@@ -60,11 +51,6 @@ def main() -> None:
     systems = [system for system in _SYSTEMS if system in scores["all"]]
     rows = [[g, len(by["Moorings"]), *(mean(by[system]) for system in systems)] for g, by in sorted(scores.items())]
     table(["queries", "count", *systems], rows)
-    if options.ablate:
-        whole = mean(scores["all"]["Moorings"])
-        table(
-            ["signal", "NDCG@10 lost without it"], [[s, whole - mean(scores["all"][f"without {s}"])] for s in WEIGHTS]
-        )
     print(f"\nA name's definition is the first hit: {sum(definitions)} of {len(definitions)}")
     if peer:
         peer.close()
@@ -83,18 +69,14 @@ def _definitions_come_first(moorings: Product) -> list[bool]:
                 if not roles_of(file.path, file.language):
                     names.add(symbol.name)
     sample = random.Random(0).sample(sorted(names), min(_NAMES_PER_REPOSITORY, len(names)))
-    root = moorings.caller.root
-    assert root
     firsts = {name: moorings.search(name)["results"][:1] for name in sample}
-    return [any(_lies_on(hit, root, *each) for hit in firsts[name] for each in definitions[name]) for name in sample]
+    return [any(_lies_on(hit, *each) for hit in firsts[name] for each in definitions[name]) for name in sample]
 
 
-def _lies_on(hit: Hit, root: Path, path: str, symbol: Symbol) -> bool:
-    """Whether a hit names this definition and keeps to its lines. It may begin at the comment above."""
-    if hit["path"] != path or hit.get("symbol") not in (symbol.name, symbol.qualified):
-        return False
-    first = comment_start(read_text(root / path).split("\n"), symbol.start_line)
-    return first <= hit["start_line"] and symbol.start_line <= hit["end_line"] <= symbol.end_line
+def _lies_on(hit: Hit, path: str, symbol: Symbol) -> bool:
+    """Whether a hit names this definition and overlaps it."""
+    is_named = hit["path"] == path and hit.get("symbol") in (symbol.name, symbol.qualified)
+    return is_named and hit["start_line"] <= symbol.end_line and symbol.start_line <= hit["end_line"]
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank
 _FIXED = {"definition": 30.0, "definition_kind": 6.0, "verbatim": 14.0, "verbatim_in_code": 2.0}
 _PRIOR = {"test": -3.5, "example": -3.0, "secondary": -3.5, "prose": -3.0, "config": -2.5, "asked_for": 1.0}
 _PRIOR_STRENGTH, _FIXED_STRENGTH = 20, 1e6
-_PENALTIES = {"question": 0.002, "report": 0.005, "file": 0.001}
+_PENALTIES = {"question": 0.002, "report": 0.005, "file": 0.0003}
 _CONFIDENCE_PENALTY = 0.0005
 _EMPTY_SHARE = 0.008
 """Of the real questions, those that may be answered with nothing."""
@@ -114,7 +114,7 @@ class _Problem:
 
     def __init__(self, kind: str, examples: list[tuple[str, list[Candidate], list[bool]]]) -> None:
         seen = {name for _, candidates, _ in examples for each in candidates for name in each.signals}
-        self.names = sorted(seen | _PRIOR.keys() | (_FIXED.keys() if kind == "report" else set()))
+        self.names = sorted(seen | _PRIOR.keys() | _FIXED.keys())
         self._kind = kind
         self._rows = [
             (repository, _matrix([each.signals for each in candidates], self.names), np.array(right, float))

@@ -29,6 +29,9 @@ _EXACT_FLOOR = 0.6
 _AGREEMENT = 0.2
 """What a unit gains from also matching a further phrasing, as a share of its score there."""
 _NAMED_WORDS = 6
+_WEAK = 0.3
+"""A hit that scores less answers about one time in ten."""
+_ONLY_WEAK = "These are weak matches. The code may have nothing about this."
 _MORE_PLACES = 'More places hold this text. match="literal" lists them all.'
 
 
@@ -110,7 +113,8 @@ def _search(
         elif snippet := snippets.choose(candidate, ranking, score / scored[0].score):
             hits.append(CodeHit(candidate.entry, snippet, score, candidate.signals, weights))
             per_file[candidate.entry.id] += 1
-    return hits, [_MORE_PLACES] if left_out else _not_verbatim(rankings[0])
+    notes = [_MORE_PLACES] if left_out else _not_verbatim(rankings[0])
+    return hits, notes or ([_ONLY_WEAK] if scored[0].score < _WEAK else [])
 
 
 def _scored(ranking: Ranking, chunks: int, by_file: bool) -> list[_Scored]:

@@ -15,7 +15,7 @@ _ONLY_A_NAME = re.compile(
 _SEPARATOR = re.compile(r"\.|::|:|#|->|\\")
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w|\w(?:\.|::|#)\w\w")
 _IN_QUOTES = re.compile(r"""(["'`])(.+)\1""")
-_OPERATOR = re.compile(r"[\[\](){}<>=;$@%&|*+\\!:/]|\w\.\w|--\w|\w_|_\w|[a-z][A-Z]")
+_OPERATOR = re.compile(r"[\[\](){}<>=;$@%&|*+\\!:/]|\w\.\w|--\w|\w_|_\w|[a-z][A-Z]|^\w+(?:-\w+)+$")
 _LONGEST_EXACT, _FEWEST_EXACT_WORDS = 1000, 4
 """Fewer plain words than this stand together by chance."""
 _ASKS_FOR = {

@@ -16,7 +16,7 @@ from moorings_core.text import characters
 # Sizes are in characters, of which four make a token.
 _DEFINITION, _FIRST, _LEADING, _TYPE, _PROSE = 7000, 3200, 1900, 1200, 900
 """The most that is shown of a name's definition, of the first hit, of later ones, of a type and of a document."""
-_LEADING_HITS, _LEADING_TOTAL = 3, 4400
+_LEADING_HITS, _LEADING_TOTAL = 3, 5800
 """After so many hits, a further function is shown in full only if the reply stays within this."""
 _FULL_SHARE = 0.2
 """A hit that scores under this share of the best is shown in brief."""
@@ -67,7 +67,9 @@ class Snippets:
         is_first, kind = not self._shown, text.unit.kind
         left = characters(self._room.budget_tokens) - _RESERVE - self._spent - _PER_HIT
         is_use = ranking.query.symbol and "verbatim" in candidate.signals and not candidate.definition
-        is_strong = share >= _FULL_SHARE and not is_use
+        is_held = ranking.query.is_code and "verbatim" in ranking.candidates[0].signals
+        is_aside = is_held and not candidate.marked and not candidate.definition
+        is_strong = share >= _FULL_SHARE and not is_use and not is_aside
         if self._room.spend_all:
             size = max(left // 3, _DEFINITION if is_first else _LEADING)
         elif is_first and candidate.definition:
