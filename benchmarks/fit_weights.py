@@ -31,7 +31,7 @@ from indexer.search.query import read_query
 from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank
 
 _FIXED = {"definition": 30.0, "definition_kind": 6.0, "verbatim": 14.0, "verbatim_in_code": 2.0}
-_PRIOR = {"test": -3.5, "example": -3.0, "secondary": -3.5, "prose": -3.0, "config": -2.5, "asked_for": 1.0}
+_PRIOR = {"test": -3.5, "example": -3.0, "secondary": -3.5, "prose": -4.0, "config": -2.5, "asked_for": 1.0}
 _PRIOR_STRENGTH, _FIXED_STRENGTH = 20, 1e6
 _PENALTIES = {"question": 0.002, "report": 0.005, "file": 0.0003}
 _CONFIDENCE_PENALTY = 0.0005

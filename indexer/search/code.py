@@ -22,8 +22,9 @@ from moorings_core.repos.registry import Checkout
 
 UNITS_PER_FILE = 3
 """Where the hits from a file are limited, this many times as many units are considered."""
-_TAIL, _FILE_TAIL = 0.08, 0.03
-"""A hit that scores under this share of the best is left out. Where files are asked for, more are of use."""
+_TAIL, _WIDE_TAIL = 0.08, 0.03
+"""A hit that scores under this share of the best is left out. Files, reports and the first hits get more leeway."""
+_FIRST_HITS = 3
 _EXACT_FLOOR = 0.6
 """A place that holds the query verbatim scores at least this."""
 _AGREEMENT = 0.2
@@ -127,11 +128,11 @@ def _scored(ranking: Ranking, chunks: int, by_file: bool) -> list[_Scored]:
         candidates = ordered(best_of_each_file(candidates), weights)
     odds = [math.exp(each.score - candidates[0].score) for each in candidates]
     roots = [math.sqrt(sure * each / sum(odds)) for each in odds]
-    least = (_FILE_TAIL if by_file else _TAIL) * roots[0]
+    tail = _WIDE_TAIL if by_file or ranking.query.report else _TAIL
     return [
         _Scored(_EXACT_FLOOR + (1 - _EXACT_FLOOR) * root if _is_exact(each) else root, each, ranking, weights)
-        for root, each in zip(roots, candidates, strict=True)
-        if root >= least or _is_exact(each)
+        for at, (root, each) in enumerate(zip(roots, candidates, strict=True))
+        if root >= (_WIDE_TAIL if at < _FIRST_HITS else tail) * roots[0] or _is_exact(each)
     ]
 
 

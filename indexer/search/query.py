@@ -54,6 +54,9 @@ class Query(NamedTuple):
     """Whether it is quoted, or one run of code, so that nothing but itself is a true match."""
     report: Report | None
 
+    def pairs_with(self, term: str) -> list[str]:
+        return [pair for pair in self.pairs if pair.startswith(term) or pair.endswith(term)]
+
 
 def read_query(whole: str) -> Query:
     report = read_report(whole)

@@ -96,7 +96,8 @@ class Retrieval:
         if self._meaning:
             asked["file_meaning"] = base.Query(*self._meaning, self._coverage.files, _FILES)
         terms = list(query.terms | (query.report.terms if query.report else {}))
-        each_term = [base.Query(schema.CHUNK_TERMS, lexical.query_vector([term]), where, 1) for term in terms]
+        forms = [[term, *([] if query.report else query.pairs_with(term))] for term in terms]
+        each_term = [base.Query(schema.CHUNK_TERMS, lexical.query_vector(each), where, 1) for each in forms]
         answers = self._store.search([*asked.values(), *each_term])
         self._files = {name: {hit.id: hit.score for hit in hits} for name, hits in zip(asked, answers, strict=False)}
         best = (hits[0].score if hits else 0.0 for hits in answers[len(asked) :])

@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import threading
 import time
 from collections.abc import Callable, Sequence
 
@@ -14,6 +15,8 @@ _REMEMBERED_WRITES = 16
 """Qdrant does not say whether a conditional write applied, so each leaves a mark. Later writes keep this many."""
 _ATTEMPTS = 50
 _BACKOFF_SECONDS = 0.02
+_LOCKS = [threading.RLock() for _ in range(64)]
+"""By a point's id. This process's other threads must not push a mark out before its writer has seen it."""
 
 
 def modify(
@@ -33,13 +36,14 @@ def modify(
         marks = f"{mark} {before.get('writes', '')}".split()[:_REMEMBERED_WRITES]
         state = {**wanted.payload.get("state", {}), "write": mark, "writes": " ".join(marks)}
         wanted = wanted._replace(payload={**wanted.payload, "state": state})
-        if current is None:
-            store.insert([wanted])
-        else:
-            unchanged: Filter = Eq(_WRITE, before["write"]) if "write" in before else IsEmpty(_WRITE)
-            store.upsert([wanted], only_if=unchanged)
-        for stored in store.get([point_id], fields=["state.writes"]):
-            if mark in stored.payload.get("state", {}).get("writes", ""):
-                return wanted
+        with _LOCKS[hash(point_id) % len(_LOCKS)]:
+            if current is None:
+                store.insert([wanted])
+            else:
+                unchanged: Filter = Eq(_WRITE, before["write"]) if "write" in before else IsEmpty(_WRITE)
+                store.upsert([wanted], only_if=unchanged)
+            stored = store.get([point_id], fields=["state.writes"])
+        if any(mark in each.payload.get("state", {}).get("writes", "") for each in stored):
+            return wanted
         time.sleep(random.uniform(0, _BACKOFF_SECONDS * min(attempt + 1, 10)))
     raise UnavailableError(f"Other writers kept changing {point_id}, so this change was not made. Try again.")

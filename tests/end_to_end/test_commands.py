@@ -11,7 +11,7 @@ def test_a_first_session(moorings, tmp_path):
     shown = moorings.run("search", "exchange an expired token", "--explain", cwd=shop / "src").stdout
     assert "src/auth.py:" in shown
     assert "[bold]Expired tokens[/bold]" in shown
-    assert "chunk" in shown
+    assert "name_words" in shown
     assert "\x1b" not in shown
 
     [checkout] = moorings.json("index", cwd=shop)["checkouts"]

@@ -217,8 +217,8 @@ def test_a_filter_that_matches_no_file_says_so(shop, match, filters):
 
 
 def test_a_query_may_be_a_whole_issue(shop):
-    stored = shop.call("memory_store", information="Invoices are rounded by the ledger")
-    query = ("invoices rounded by the ledger " * 1100)[:32_000]
+    stored = shop.call("memory_store", information="The tax on an invoice is rounded by line")
+    query = ("the tax on an invoice is rounded by line " * 800)[:32_000]
     assert shop.call("memory_find", query=query)["results"][0]["id"] == stored["id"]
     assert "src/billing/invoice.ts" in shop.paths(query)
     assert grep(shop, query)["total"] == 0

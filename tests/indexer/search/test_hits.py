@@ -131,8 +131,8 @@ def test_weaker_hits_are_signatures_unless_a_budget_is_given(host, tmp_path):
     files = {f"m{n}.py": f"@cached\ndef sum_{n}(ledger):\n{body}" for n in range(10)}
     project = Project(host, make_repo(tmp_path / "r", files)).check()
     hits = project.search("ledger amount")
-    assert [hit["snippet"].count("\n") for hit in hits] == [31] * 3 + [0] * 7
-    assert all(hit["snippet"].startswith("def sum_") and hit["end_line"] == 32 and hit["clipped"] for hit in hits[3:])
+    assert [hit["snippet"].count("\n") for hit in hits] == [31] * 4 + [0] * 6
+    assert all(hit["snippet"].startswith("def sum_") and hit["end_line"] == 32 and hit["clipped"] for hit in hits[4:])
     assert not any("clipped" in hit for hit in project.search("ledger amount", budget_tokens=8000))
 
 
