@@ -26,7 +26,7 @@ _PER_HIT, _RESERVE = 150, 300
 """What a hit's place costs, and what is kept back for warnings."""
 _COMMENT = 600
 """A longer comment above a function is shown only if there is room to spare."""
-_MICRO_WINDOWS, _MICRO_LINES, _MICRO_SHARE = 24, 36, 0.65
+_MICRO_WINDOWS, _MICRO_LINES, _MICRO_SHARE = 24, 60, 0.75
 """With micro-chunks, a function is cut to its best part: this share of its lines, and at most this many."""
 
 

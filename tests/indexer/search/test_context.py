@@ -134,7 +134,7 @@ def test_micro_chunks_give_the_same_answer_in_fewer_lines(host, tmp_path):
     host.engine.collection.configure({"index_micro_chunks": True, "max_micro_chunks_per_file": 400})
     [tight] = project.check().search("purge quarantine")
     assert "purge_quarantine" in tight["snippet"]
-    assert len(tight["snippet"]) < 0.75 * len(whole["snippet"])
+    assert len(tight["snippet"]) < 0.85 * len(whole["snippet"])
     assert tight["snippet"] == "\n".join(source.split("\n")[tight["start_line"] - 1 : tight["end_line"]])
 
     host.engine.collection.configure({"max_micro_chunks_per_file": 5})
