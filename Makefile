@@ -12,11 +12,11 @@ demo: $(READY)  ## Index this repository, store a memory and search in each way,
 	run index; \
 	run remember "File events get lost on network mounts, so the watcher treats them as hints and checks periodically." \
 		--topic watching; \
-	run search "how does the watcher notice file changes" --limit 4; \
+	run search "how does the watcher notice file changes" --language python --limit 4; \
 	run search "Nothing found." --limit 1 --explain; \
-	run search 'File "/srv/app/moorings_core/text.py", line 30, in read_text' --limit 1; \
+	run search 'File "/srv/app/moorings_core/text.py", line 30, in read_text' --language python --limit 1; \
 	run search --match regex 'def (un)?pack\w*\('; \
-	run search "which shader draws the terrain's shadows"
+	run search "which shader draws the terrain's shadows" --language python
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
