@@ -14,7 +14,8 @@ from pathlib import Path
 
 from benchmarks.corpus import table
 from moorings.owner.address import Address
-from moorings.owner.client import attach, stop_owner
+from moorings.owner.client import attach
+from moorings.owner.stopping import stop_owner
 from moorings_core import limits
 
 _PARTS = ["webhook", "ledger", "invoice", "checkout", "search index", "mail queue", "session cache", "exporter"]

@@ -17,15 +17,16 @@ from moorings_core import clock, schema
 from moorings_core.background import Job
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
+from moorings_core.folders import is_project
 from moorings_core.repos.registry import Checkout
-from moorings_core.repos.scope import Caller, Scope, is_project, resolve
+from moorings_core.repos.scope import Caller, Scope, resolve
 from moorings_core.store.filters import AllOf, Eq, In
 
 log = logging.getLogger(__name__)
 
 NO_PROJECT = (
     "No project is indexed. Run `moorings index DIR`, or start the server in the project's folder or with "
-    "`moorings mcp --root DIR`. The home folder and / are never scanned."
+    "`moorings mcp --root DIR`. The home folder, / and editors' own folders are never scanned."
 )
 _GRACE = timedelta(days=1)
 """How long a checkout may be gone, as on a disk that is unplugged, before its points are removed."""
@@ -100,9 +101,10 @@ class CodeIndex:
         """Wait for first checks that are short, and return a warning for each checkout that is behind or failing."""
         warnings, deadline = [], time.monotonic() + _SHORT_CHECK_SECONDS
         for checkout in checkouts:
+            if checkout.machine == self.engine.registry.machine and not Path(checkout.root).is_dir():
+                warnings.append(f"{checkout.root} is gone or was renamed, so these results may be out of date.")
+                continue
             if (live := self.live(checkout)) is None:
-                if checkout.machine == self.engine.registry.machine:
-                    warnings.append(f"{checkout.root} is gone, so these results may be out of date.")
                 continue
             if not live.checks:
                 with self.engine.activity.waiting():

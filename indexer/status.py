@@ -29,7 +29,7 @@ def status(index: CodeIndex, checkouts: list[Checkout]) -> dict[str, Any]:
 
 def _describe(index: CodeIndex, checkout: Checkout) -> dict[str, Any]:
     live = index.live(checkout)
-    reading = live is not None and (not live.ready or live.sync.done < live.sync.total)
+    reading = live is not None and (not live.verify() or not live.ready or live.sync.done < live.sync.total)
     entries = index.catalog(checkout).entries()
     filled, wanted = (0, 0) if reading else index.vectors.progress(checkout.id)
     described: dict[str, Any] = {

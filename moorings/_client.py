@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from moorings.owner.address import existing_root
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 
 
 class Client:

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from moorings.owner.address import Address, project_root, setting
-from moorings.owner.client import Connection, attach, running_owner
+from moorings.owner.client import attach, running_owner
+from moorings.owner.connection import Connection
 from moorings_core.errors import MooringsError
 from moorings_core.excerpts import ends
 

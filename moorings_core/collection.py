@@ -20,6 +20,9 @@ _REREAD_SECONDS = 2.0
 _FORMAT = ("format", "collection")
 _SPLIT = "split"
 """Set for good by the first process with MULTI_REPO_MODE, so that one without it still finds every point."""
+_DAMAGED = "damaged"
+_NOTICE_SECONDS = 600
+_OUR_KINDS = ("file", "code", "memory", "record")
 SHARED_SETTINGS = ("embedding_model", "index_micro_chunks", "max_micro_chunks_per_file")
 
 
@@ -41,7 +44,11 @@ class Collection:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.code, self.memories, self.description = _open_stores(settings)
+        self.before_migration: Callable[[], None] | None = None
+        """Writes a backup. A process without one leaves the format as it is."""
+        self._told: list[tuple[float, str]] = []
+        self._format = schema.SERVER_FORMAT_VERSION if settings.qdrant_url else schema.FORMAT_VERSION
+        self.code, self.memories, self.description = _open_stores(settings, self._tell)
         self.records = Records(self.memories.partitions.main)
         self._lock = threading.RLock()
         self._shared: Shared | None = None
@@ -64,12 +71,13 @@ class Collection:
                 self.memories.prepare()
                 if record is None:
                     first = {name: getattr(self._settings, name) for name in SHARED_SETTINGS}
-                    first["format_version"] = schema.FORMAT_VERSION
+                    first["format_version"] = self._format
                     record = self.records.modify(*_FORMAT, lambda found: None if found else first) or first
                     self.memories.flush()
                 if self._settings.multi_repo_mode and _SPLIT not in record:
                     record = self._change({_SPLIT: True})
                 self.code.prepare()
+                record = self._migrated(record)
             return self._remember(record)
 
     def configure(self, choices: Payload) -> None:
@@ -88,9 +96,54 @@ class Collection:
             if shared[name] != value
         ]
 
+    def mend(self, *, thorough: bool = False) -> None:
+        """Mend embedded memories that were damaged while they were open. Opening mends the rest."""
+        if not self._settings.qdrant_url and self.exists():
+            from moorings_core.store.journaled import JournaledStore
+
+            def mend(store: Store) -> None:
+                assert isinstance(store, JournaledStore)
+                store.mend(thorough=thorough)
+
+            mend(self.memories.partitions.main)  # first, as it lists the others
+            for store in self.memories.partitions.matching(AllOf())[1:]:
+                mend(store)
+
+    def repair(self) -> None:
+        """Read every embedded shard through, and mend it. No indexer may be running."""
+        from moorings_core.store.checked import CheckedStore
+
+        self.open()
+        for store in (*self.memories.partitions.matching(AllOf()), *self.code.partitions.matching(AllOf())):
+            assert isinstance(store, CheckedStore)
+            store.reopen()
+
+    def fresh_notices(self) -> list[str]:
+        """What this process has lately mended, for the user to hear of."""
+        return [notice for at, notice in self._told if time.monotonic() - at < _NOTICE_SECONDS]
+
+    def kept_notices(self) -> list[str]:
+        """What was mended at any time, for as long as its damaged files are kept."""
+        files = sorted((self._settings.moorings_home / _DAMAGED).glob("*/notice.txt"))
+        return [file.read_text("utf-8", "replace").strip() for file in files]
+
     def close(self) -> None:
-        self.code.close()
         self.memories.close()
+        self.code.close()
+
+    def _migrated(self, record: Payload) -> Payload:
+        """Format 2 needs only its number, as the journal is made when the shard is opened."""
+        if record["format_version"] >= self._format or self.before_migration is None:
+            return record
+        self._remember(record)
+        try:
+            self.before_migration()
+        finally:
+            self._shared = None
+        return self._change({"format_version": self._format})
+
+    def _tell(self, notice: str) -> None:
+        self._told.append((time.monotonic(), notice))
 
     def _change(self, changes: Payload) -> Payload:
         record = self.records.modify(*_FORMAT, lambda found: {**(found or {}), **changes})
@@ -106,9 +159,9 @@ class Collection:
         if not self.exists():
             return None
         # Counted first: a process that is creating the collection writes the record before anything else.
-        occupied = self._shared is None and self.memories.partitions.main.scroll(AllOf(), 1, fields=False)[0]
+        occupied = self._shared is None and self.memories.partitions.main.scroll(AllOf(), 1)[0]
         record = self.records.get(*_FORMAT)
-        if record is None and occupied:
+        if record is None and occupied and not _is_ours(occupied[0].payload):
             raise MooringsError(
                 f"{self.description} holds data that is not from Moorings, so it was left untouched. "
                 "Set COLLECTION_NAME to another name."
@@ -121,7 +174,13 @@ class Collection:
         return record
 
 
-def _open_stores(settings: Settings) -> tuple[RoutedStore, RoutedStore, str]:
+def _is_ours(payload: Payload) -> bool:
+    """A salvaged store may have lost its format record."""
+    metadata = payload.get("metadata")
+    return "state" in payload and isinstance(metadata, dict) and metadata.get("kind") in _OUR_KINDS
+
+
+def _open_stores(settings: Settings, tell: Callable[[str], None]) -> tuple[RoutedStore, RoutedStore, str]:
     name = settings.collection_name
 
     def routed(key: str, open_store: Callable[[str], Store], records: Store | None = None) -> RoutedStore:
@@ -141,10 +200,13 @@ def _open_stores(settings: Settings) -> tuple[RoutedStore, RoutedStore, str]:
         store = routed("all", lambda each: ServerStore(client, each, layout, shards=shards, replicas=replicas))
         return store, store, f"collection {name} on {settings.qdrant_url.rpartition('@')[2]}"
 
-    from moorings_core.store.edge import EdgeStore
+    from moorings_core.store.checked import CheckedStore
+    from moorings_core.store.journaled import JournaledStore
 
     # Two shards: flushing a memory then never waits for the backlog of an indexing run.
-    folder = settings.moorings_home / "collections"
-    memories = routed("memories", lambda each: EdgeStore(folder / each / "memories", MEMORY_LAYOUT))
-    code = routed("code", lambda each: EdgeStore(folder / each / "code", schema.CODE_LAYOUT), memories.partitions.main)
+    folder, aside = settings.moorings_home / "collections", settings.moorings_home / _DAMAGED
+    memories = routed("memories", lambda each: JournaledStore(folder / each / "memories", MEMORY_LAYOUT, aside, tell))
+    code = routed(
+        "code", lambda each: CheckedStore(folder / each / "code", schema.CODE_LAYOUT), memories.partitions.main
+    )
     return code, memories, f"embedded collection {name} in {folder / name}"

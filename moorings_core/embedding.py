@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from moorings_core.background import Job
 from moorings_core.collection import Collection
-from moorings_core.errors import UnavailableError
+from moorings_core.errors import InputRefusedError, UnavailableError
 from moorings_core.models import Encode, load_model
 from moorings_core.settings import Settings
 from moorings_core.store.base import Dense
@@ -44,10 +44,21 @@ class Model:
 
     def embed(self, texts: Sequence[str]) -> list[Dense]:
         """Raises UnavailableError if the model's server is away, as does `embed_query`."""
-        return self._encode([text[:_LONGEST_TEXT] for text in texts], False) if texts else []
+        return self._embed([text[:_LONGEST_TEXT] for text in texts], False) if texts else []
 
     def _embed_query(self, text: str) -> Dense:
-        return self._encode([text[:_LONGEST_TEXT]], True)[0]
+        return self._embed([text[:_LONGEST_TEXT]], True)[0]
+
+    def _embed(self, texts: list[str], queries: bool) -> list[Dense]:
+        """A text that a server refuses is cut until it is taken, and does not hold up the others."""
+        try:
+            return self._encode(texts, queries)
+        except InputRefusedError:
+            if len(texts) > 1:
+                return [self._embed([text], queries)[0] for text in texts]
+            if len(texts[0]) <= 1:
+                raise
+            return self._embed([texts[0][: len(texts[0]) // 2]], queries)
 
 
 class Embedder:

@@ -16,7 +16,8 @@ class Engine:
         self.activity = Activity()
         self.collection = Collection(settings)
         self.embedder = Embedder(settings, self.collection)
-        self.registry = Registry(self.collection, machine_name(settings))
+        shared = bool(settings.qdrant_url or settings.moorings_sync_url)
+        self.registry = Registry(self.collection, machine_name(settings), shared=shared)
 
     def close(self) -> None:
         self.embedder.close()

@@ -7,3 +7,7 @@ class MooringsError(Exception):
 
 class UnavailableError(MooringsError):
     """A part that we depend on is away. Trying again later may work."""
+
+
+class InputRefusedError(UnavailableError):
+    """A model's server refused what it was sent. It may take less."""

@@ -27,11 +27,6 @@ def git(folder: Path, *arguments: str) -> str | None:
     return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
 
 
-def top_of(folder: Path) -> Path | None:
-    """The top of the work tree that holds the folder."""
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-
-
 def remote_of(folder: Path) -> str | None:
     """The URL of `origin`, else of the first remote."""
     lines = (git(folder, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()

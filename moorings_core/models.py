@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from moorings_core.credentials import redact
-from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.errors import InputRefusedError, MooringsError, UnavailableError
 from moorings_core.settings import DEFAULT_MODEL, Settings
 from moorings_core.store.base import Dense
 
@@ -16,6 +16,8 @@ Encode = Callable[[Sequence[str], bool], list[Dense]]
 
 _BATCH = 8
 """Larger batches are no faster on a CPU, and take far more memory."""
+_REFUSALS = (400, 413, 422, 500)
+"""Servers differ in how they say that a text is too long."""
 _REMOTE_TIMEOUT_SECONDS = 60
 _REMOTE_QUERY_TIMEOUT_SECONDS = 5
 
@@ -78,7 +80,8 @@ def _remote(name: str, settings: Settings) -> Encode:
             ordered = [vectors[index] for index in range(len(texts))]
         except httpx2.HTTPStatusError as error:
             answer = f"{error.response.status_code}: {redact(error.response.text[:300])}"
-            raise UnavailableError(f"The server at EMBEDDING_URL answered {answer}") from error
+            failure = InputRefusedError if error.response.status_code in _REFUSALS else UnavailableError
+            raise failure(f"The server at EMBEDDING_URL answered {answer}") from error
         except httpx2.HTTPError as error:
             raise UnavailableError(f"The server at EMBEDDING_URL failed: {error}") from error
         except (ValueError, KeyError, TypeError) as error:

@@ -6,7 +6,9 @@ import uuid
 from moorings_core.store.base import Layout
 from moorings_core.store.filters import Eq
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""2 is format 1 with a journal, which an earlier release would not keep up. Only an embedded store has one."""
+SERVER_FORMAT_VERSION = 1
 
 KIND = "metadata.kind"
 REPO = "metadata.repo"

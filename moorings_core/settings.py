@@ -86,6 +86,8 @@ class Settings(BaseSettings):
     moorings_log_format: Annotated[Literal["text", "json"], _AnyCase] = "text"
     """`text` or `json`."""
 
+    moorings_memory_versions: int = Field(20, ge=0)
+    """How many earlier versions of a memory are kept. An edit drops those beyond. 0 keeps all."""
     moorings_daily_backups: int = Field(7, ge=0)
     """How many daily backups the embedded store keeps. 0 turns them off."""
     moorings_backup_passphrase: SecretStr | None = None

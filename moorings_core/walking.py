@@ -15,6 +15,7 @@ from typing import NamedTuple
 import rignore
 
 from moorings_core import git
+from moorings_core.folders import top_of
 
 IGNORE_FILE = ".mooringsignore"
 
@@ -48,7 +49,7 @@ class Walker:
                 ignored.update(self._ignored(entry) or ())
             return False
 
-        walk = self._walk(self._root, None, exclude)
+        walk = self._walk(exclude)
         if not self.asks_git:
             return walk
         made_meanwhile = {path for each in repositories for path in self._ignored(each) or ()} - ignored
@@ -57,25 +58,28 @@ class Walker:
 
     def named(self, folder: str, names: Collection[str]) -> list[str]:
         """Those of these names, in a folder that is known not to be ignored, that are there and not ignored either."""
-        found = self._walk(self._root / folder, 1, lambda entry: entry.name not in names or self._exclude(entry))
-        paths = [path for path in found.paths if path != folder]
+        wanted = {self._root / folder / name for name in names}
+        way = {self._root / folder, *(self._root / folder).parents}  # whose rules apply
+        found = self._walk(lambda entry: entry not in way and (entry not in wanted or self._exclude(entry)))
+        paths = [path for path in found.paths if self._root / path in wanted]
         ignored = self._ignored(self._root / folder, names) if paths and self.asks_git else None
         return [path for path in paths if _comparable(path) not in (ignored or ())]
 
     def relative(self, entry: Path | None) -> str:
         return str(entry)[self._prefix :].replace(os.sep, "/")
 
-    def _walk(self, folder: Path, depth: int | None, exclude: Callable[[Path], bool]) -> Walk:
+    def _walk(self, exclude: Callable[[Path], bool]) -> Walk:
+        in_git = top_of(self._root) is not None
         entries = rignore.walk(
-            folder,
+            self._root,
+            read_parents_ignores=in_git,
             ignore_hidden=False,
             read_ignore_files=False,
             read_git_ignore=not self.asks_git,
             read_global_git_ignore=not self.asks_git,
             read_git_exclude=not self.asks_git,
-            require_git=git.top_of(self._root) is not None,
+            require_git=in_git,
             additional_ignore_paths=[IGNORE_FILE],
-            max_depth=depth,
             should_exclude_entry=lambda entry: entry.name == ".git" or exclude(entry),
         )
         paths, complete = [], True
@@ -89,7 +93,7 @@ class Walker:
 
     def _ignored(self, folder: Path, names: Collection[str] = ()) -> set[str] | None:
         """None outside git, without git, or where the user has named a folder that is itself ignored."""
-        if (top := git.top_of(folder)) is None:
+        if (top := top_of(folder)) is None:
             return None
         options = [
             "-z",

@@ -1,9 +1,13 @@
-"""The same as `moorings restore`, with the same options. Run it with the Python that Moorings is installed in."""
+"""The same as `moorings restore`, with the same options, wherever Moorings is installed."""
 
+import importlib.util
+import shutil
+import subprocess
 import sys
 
-from moorings.__main__ import main
-
 if __name__ == "__main__":
-    sys.argv.insert(1, "restore")
-    main()
+    if importlib.util.find_spec("moorings"):
+        sys.exit(subprocess.call([sys.executable, "-m", "moorings", "restore", *sys.argv[1:]]))
+    if program := shutil.which("moorings"):
+        sys.exit(subprocess.call([program, "restore", *sys.argv[1:]]))
+    sys.exit("Moorings is not installed here. Run `uv tool install .` in its checkout, then `moorings restore`.")

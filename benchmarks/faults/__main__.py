@@ -1,4 +1,4 @@
-"""Kills, a full disk, many clients, many edits and oversized input, against real processes on throwaway stores.
+"""Kills, damaged and cut-off files, a full disk, many clients, many edits and oversized input, on throwaway stores.
 
 python -m benchmarks.faults                      everything, at full size
 python -m benchmarks.faults kills --kills 10     one part, smaller
@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.faults import disk, edits, kills, load, oversize
+from benchmarks.faults import damage, disk, edits, kills, load, oversize, truncation
 
-PARTS = {"kills": kills, "disk": disk, "load": load, "edits": edits, "oversize": oversize}
+PARTS = {part.__name__.rpartition(".")[2]: part for part in (kills, damage, truncation, disk, load, edits, oversize)}
 
 
 def main() -> None:
@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=300, help="how long the clients work")
     parser.add_argument("--edits", type=int, default=10_000)
     parser.add_argument("--small-disk", type=Path, help="a folder on a file system of 300 MB to 1 GB, to be filled")
+    parser.add_argument("--sources", type=Path, help="a folder of real code, for more files to cut off")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

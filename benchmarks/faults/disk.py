@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.faults.rig import Project, Result, index_faults, installed, sentence, settle, stored_memories
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 from moorings_core.errors import MooringsError
 from tests.support import eventually
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.faults.rig import Project, Result, index_faults, installed, settle
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 
 _FILES, _AT_ONCE, _STEPS = 200, 25, 10
 _ALLOWED_GROWTH = 1.2

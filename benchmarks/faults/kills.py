@@ -1,5 +1,6 @@
 """`kill -9` at random moments, while memories are stored, edited and deleted and files are indexed."""
 
+import multiprocessing
 import random
 import sys
 import threading
@@ -7,17 +8,20 @@ import time
 from argparse import Namespace
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-import psutil
-
 from benchmarks.faults.rig import Project, Result, index_faults, installed, sentence, stored_memories
+from moorings.host.background import run_in_background
 from moorings.owner.address import Address
-from moorings.owner.client import Connection, attach, start_owner
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 from moorings_core.errors import UnavailableError
+from tests.support import eventually
 
-_FILES, _WRITERS = 100, 2
-_LONGEST_LIFE_SECONDS = 1.5
+_FILES, _WRITERS = 20, 2
+_LONGEST_LIFE_SECONDS = 0.8
 _SHARE_WHILE_STARTING = 0.1
 
 
@@ -31,15 +35,15 @@ class Writer:
         self._unanswered: dict[str, str | None] = {}
         """A change that was sent and not acknowledged may have happened or not."""
 
-    def store(self, owner: Connection) -> None:
-        self._write(owner, "store")
+    def write_any(self, owner: Connection) -> None:
+        self._write(owner, self._chance.choices(["store", "batch", "update", "delete"], [5, 1, 3, 3])[0])
 
     def work(self, owner: Connection) -> None:
         """Until the owner is gone."""
         with owner:
             try:
                 while True:
-                    self._write(owner, self._chance.choices(["store", "batch", "update", "delete"], [5, 1, 3, 3])[0])
+                    self.write_any(owner)
             except UnavailableError as error:
                 if not isinstance(error.__cause__, OSError):
                     raise
@@ -72,6 +76,17 @@ class Writer:
         self.counts[action] += len(changes)
 
 
+def _start_owner() -> BaseProcess:
+    """Forked from a process that has done the imports, which would otherwise take most of the run."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["moorings.host.assembly", "moorings_core.store.journaled", "fastembed"])
+    Address().prepare()
+    process = context.Process(target=run_in_background)
+    process.start()
+    eventually(lambda: (announced := Address().read()) and announced.pid == process.pid)
+    return process
+
+
 def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
     project = Project(folder / "project", _FILES, random.Random(chance.random()))
     writers = [Writer(chance.random()) for _ in range(_WRITERS)]
@@ -91,25 +106,26 @@ def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
         for kill in range(options.kills):
             if kill % 10 == 0:
                 print(f"{kill} kills, {len(faults)} faults", file=sys.stderr)
+            owner_process = _start_owner()
+            started = time.monotonic()
             if chance.random() < _SHARE_WHILE_STARTING:  # while it recovers from the kill before
-                child, _ = start_owner(Address())
-                time.sleep(chance.uniform(0.5, 1) * start_seconds)
-                child.kill()
-                child.wait()
+                with attach(index=False) as owner, suppress(OSError):
+                    owner.socket.sendall(b'{"tool": "memory_list", "arguments": {}}\n')
+                    time.sleep(chance.uniform(0, start_seconds))
+                    owner_process.kill()
+                owner_process.join()
                 while_starting += 1
                 continue
-            started = time.monotonic()
             with attach(project.root) as owner:
-                start_seconds = time.monotonic() - started
                 check(owner)
-                writers[0].store(owner)  # the first write waits for the model, which can outlast the life below
-            process, killed = psutil.Process(owner.announcement.pid), threading.Event()
+                start_seconds = time.monotonic() - started
+            killed = threading.Event()
             working = [pool.submit(writer.work, attach(project.root)) for writer in writers]
             working.append(pool.submit(edit, killed))
             time.sleep(chance.uniform(0, _LONGEST_LIFE_SECONDS))
-            process.kill()
+            owner_process.kill()
             killed.set()
-            process.wait()
+            owner_process.join()
             for each in working:
                 each.result()
         with attach(project.root) as owner:

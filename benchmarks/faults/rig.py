@@ -13,7 +13,8 @@ from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from moorings.owner.client import Connection, stop_owner
+from moorings.owner.connection import Connection
+from moorings.owner.stopping import stop_owner
 from moorings_core.settings import Settings
 from tests.processes import Installation
 from tests.support import eventually, make_repo

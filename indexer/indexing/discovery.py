@@ -8,6 +8,7 @@ from pathlib import Path
 
 from moorings_core import git, limits
 from moorings_core.credentials import is_secret_file
+from moorings_core.folders import top_of
 from moorings_core.walking import IGNORE_FILE, Walker
 
 RULE_FILES = (".gitignore", IGNORE_FILE, ".gitmodules", ".git")
@@ -59,7 +60,7 @@ class Discovery:
         self._nested: set[str] = set()
 
     def everything(self) -> Listing:
-        self._in_git, self._nested = git.top_of(self._root) is not None, set()
+        self._in_git, self._nested = top_of(self._root) is not None, set()
         listing = self._listing(self._walker.everything().paths)
         listing.skipped |= dict.fromkeys(self._nested, "another repository or worktree")
         return listing
@@ -96,10 +97,12 @@ class Discovery:
         try:
             status = os.lstat(full)
             if stat.S_ISDIR(status.st_mode):
-                os.scandir(full).close()
+                for name in os.listdir(full):  # noqa: PTH208  (the walker drops such names)
+                    if not name.isascii() and (shown := os.fsencode(name).decode(errors="replace")) != name:
+                        listing.skipped[f"{path}/{shown}".removeprefix("/")] = "its name is not UTF-8"
                 listing.folders.add(path)
             elif reason := _reason_to_skip(path, status):
-                listing.skipped[path.encode(errors="replace").decode()] = reason
+                listing.skipped[path] = reason
             else:
                 listing.files[path] = stamp_of(status)
                 if path.endswith(IGNORE_FILE if self._walker.asks_git else (IGNORE_FILE, ".gitignore")):
@@ -120,8 +123,6 @@ def _reason_to_skip(path: str, status: os.stat_result) -> str | None:
         return "a link"
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
-    if path != path.encode(errors="replace").decode():
-        return "its name is not UTF-8"
     if is_secret_file(path.rpartition("/")[2]):
         return "may hold secrets"
     if path.lower().endswith(_BINARY):

@@ -10,6 +10,7 @@ from indexer.indexing.discovery import RULE_FILES, parent_of, stamp_of
 from indexer.indexing.sync import Sync
 from indexer.indexing.watcher import Watcher
 from indexer.indexing.writer import RetiredVectors
+from indexer.parsing.workers import WORKERS
 from indexer.text_cache import TextCache
 from moorings_core.background import Job
 from moorings_core.engine import Engine
@@ -30,6 +31,7 @@ class LiveCheckout:
     def __init__(
         self, engine: Engine, checkout: Checkout, retired: RetiredVectors, texts: TextCache, changed: Callable[[], None]
     ) -> None:
+        WORKERS.warm_up()
         self.sync = Sync(engine, checkout, retired, texts)
         self.watcher = Watcher(Path(checkout.root), self._hint)
         self.job = Job(f"indexing {checkout.root}", self._work, min(engine.settings.moorings_rescan_seconds, 1))
@@ -69,9 +71,17 @@ class LiveCheckout:
     def refresh(self, paths: Iterable[str]) -> None:
         """Index these files now, in the caller's thread."""
         version = self.sync.catalog.version
-        self.sync.refresh(paths)
+        if Path(self.sync.checkout.root).is_dir():
+            self.sync.refresh(paths)
         if self.sync.catalog.version != version:
             self._changed()
+
+    def verify(self) -> bool:
+        """False if points have been lost. A check that brings them back is then under way."""
+        if self.ready and not self.job.error and self.sync.has_lost_points():
+            self.check()
+            return False
+        return True
 
     def pending(self) -> list[str]:
         """The files that events have named and that are still to be read, unless a full check is due anyway."""
@@ -79,7 +89,9 @@ class LiveCheckout:
             return [] if self._full else list(self._hints)
 
     def outdated(self, paths: Iterable[str]) -> list[str]:
-        """Those that are no longer on disk as they were indexed."""
+        """Those that are no longer on disk as they were indexed. None are if the whole folder has gone."""
+        if not Path(self.sync.checkout.root).is_dir():
+            return []
         return [
             path
             for path in paths

@@ -1,7 +1,6 @@
-"""From a file on disk to its points. This runs in worker processes, so it imports nothing heavy."""
+"""From a file's content to its points. This runs in worker processes, so it imports nothing heavy."""
 
 import hashlib
-import os
 import re
 from collections import Counter
 from itertools import chain, groupby
@@ -13,13 +12,13 @@ from indexer.indexing.unit_points import definition_terms, describe_chunks
 from indexer.parsing import Chunk, Parsed, micro_chunks, parse
 from indexer.parsing.docs import MAX_COMMENT_BYTES, first_sentence
 from indexer.roles import main_role
-from moorings_core import lexical, limits, schema
+from moorings_core import lexical, schema
 from moorings_core.credentials import redact
 from moorings_core.outline import DEFINITION_WEIGHTS, Symbol, pack
 from moorings_core.store.base import Payload, Point, Sparse, Vectors
 from moorings_core.text import decode
 
-_RECIPE_VERSION = 4
+_RECIPE_VERSION = 5
 """Raise it when the same file would give other points, and every file is indexed again."""
 
 # Typical lengths in terms, for BM25's length normalisation.
@@ -45,51 +44,16 @@ class Target(NamedTuple):
         return f"{_RECIPE_VERSION} {self.micro_chunks} {self.repo}"
 
 
-class Task(NamedTuple):
-    path: str
-    stamp: str
-    known_hash: str
+def content_hash(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=12).hexdigest()
 
 
-class Outcome(NamedTuple):
-    """With no points, no reason and no error, the content is as it was."""
-
-    task: Task
-    points: list[Point] = []
-    """The file's own point comes last."""
-    skipped: str = ""
-    error: str = ""
-
-
-def read_batch(target: Target, tasks: list[Task]) -> list[Outcome]:
-    return [_read(target, task) for task in tasks]
-
-
-def _read(target: Target, task: Task) -> Outcome:
-    try:
-        with open(f"{target.root}/{task.path}", "rb", opener=_without_following) as file:
-            data = file.read(limits.SOURCE_FILE_BYTES + 1)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return Outcome(task, skipped="gone")
-    except OSError as error:
-        return Outcome(task, error=error.strerror or str(error))
-    digest = hashlib.blake2b(data, digest_size=12).hexdigest()
-    if digest == task.known_hash:
-        return Outcome(task)
-    if len(data) > limits.SOURCE_FILE_BYTES:
-        return Outcome(task, skipped="it grew past the size limit")
-    text = decode(data)
-    if text is None:
-        return Outcome(task, skipped="binary")
-    return Outcome(task, _points(target, task, digest, redact(text)))
-
-
-def _without_following(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
-
-
-def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
-    path, parsed = task.path, parse(task.path, text)
+def file_points(target: Target, stamp: str, path: str, data: bytes, fault: str) -> list[Point]:
+    """The file's own point comes last. There are none if it is not text."""
+    if (text := decode(data)) is None:
+        return []
+    text = redact(text)
+    parsed = parse(path, text, fault)
     file = schema.file_id(target.checkout, path)
     metadata = {"repo": target.repo, "checkout": target.checkout, "path": path, "language": parsed.language}
     state = {"file": file, "folder": path.rpartition("/")[0]}
@@ -114,8 +78,8 @@ def _points(target: Target, task: Task, digest: str, text: str) -> list[Point]:
     gist, file_terms = _file_gist(path, symbols, _own_doc(parsed)), Counter(chain.from_iterable(terms))
     facts = {
         "file_in": target.checkout,
-        "hash": digest,
-        "stamp": task.stamp,
+        "hash": content_hash(data),
+        "stamp": stamp,
         "recipe": target.recipe,
         "points": len(points),
         "lines": lines,

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from indexer.catalog import Catalog
 from indexer.indexing.discovery import Discovery, Listing, folders_above, parent_of
-from indexer.indexing.points import Outcome, Target, Task, read_batch
-from indexer.indexing.workers import read_all
+from indexer.indexing.points import Target
+from indexer.indexing.reading import Outcome, Task, read_all, read_batch
 from indexer.indexing.writer import RetiredVectors, Writer
 from indexer.text_cache import TextCache
+from moorings_core import schema
 from moorings_core.engine import Engine
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Checkout
+from moorings_core.store.filters import Eq
 
 _RACY_NANOSECONDS = 2_000_000_000
 """A file this fresh can change again without its times changing, so the next check reads it once more."""
@@ -49,10 +51,13 @@ class Sync:
 
     def plan(self, suspect: Collection[str] = (), *, rebuild: bool = False) -> list[Task]:
         """List every file, remove the points of those that are gone, and return those that have to be read."""
-        if not self._root.is_dir():
-            raise UnavailableError(f"{self._root} is gone or cannot be read. Its index is kept for a day.")
         with self._writing:
-            self.listing = self._discovery.everything()
+            self._require_root()
+            listing = self._discovery.everything()
+            self._require_root()
+            self.listing = listing
+            if self.has_lost_points():
+                self._writer.reconcile()
             self._unusable = {path: why for path, why in self._unusable.items() if path in self.listing.files}
             racy, self._racy = self._racy, set()
             tasks = self._tasks(self.listing, {*suspect, *racy}, rebuild=rebuild)
@@ -82,6 +87,7 @@ class Sync:
             sources = [self._discovery.file(path) for path in known]
             for folder, new in groupby(sorted(paths - known, key=parent_of), parent_of):
                 sources.append(self._discovery.named(folder, {path.rpartition("/")[2] for path in new}))
+            self._require_root()
             for part in ("files", "skipped", "unreadable"):
                 for source in sources:
                     getattr(found, part).update((p, v) for p, v in getattr(source, part).items() if p in paths)
@@ -92,6 +98,16 @@ class Sync:
                 self._unusable.pop(path, None)
             self._apply(read_batch(self.target, self._tasks(found, paths)))
             self._remove(paths)
+
+    def has_lost_points(self) -> bool:
+        """Whether the store differs from the catalog, as it does after a deletion behind our back."""
+        with self._writing:
+            stored = self._engine.collection.code.count(Eq(schema.CHECKOUT, self.checkout.id))
+            return stored != self.catalog.chunks + len(self.catalog.by_id)
+
+    def _require_root(self) -> None:
+        if not self._root.is_dir():
+            raise UnavailableError(f"{self._root} is gone or cannot be read. Its index is kept for a day.")
 
     def _tasks(self, listing: Listing, suspect: Collection[str], *, rebuild: bool = False) -> list[Task]:
         recipe, tasks = self.target.recipe, []
@@ -105,6 +121,7 @@ class Sync:
         return tasks
 
     def _apply(self, outcomes: list[Outcome]) -> None:
+        self._require_root()  # or its files would pass for deleted ones
         self._writer.write([outcome for outcome in outcomes if outcome.points])
         for task, points, skipped, error in outcomes:
             entry = self.catalog.by_path.get(task.path)

@@ -4,12 +4,12 @@ from array import array
 from collections import OrderedDict
 
 from indexer.catalog import Catalog, Entry, entry_of
-from indexer.indexing.points import Outcome
+from indexer.indexing.reading import Outcome
 from indexer.text_cache import TextCache
 from moorings_core import schema
 from moorings_core.background import Activity
 from moorings_core.store.base import Point, Store, scan
-from moorings_core.store.filters import AllOf, HasId, In, Not
+from moorings_core.store.filters import AllOf, Eq, HasId, In, Not
 
 _POINTS_PER_WRITE = 256
 _FILES_PER_DELETE = 16
@@ -92,6 +92,13 @@ class Writer:
             for entry in batch:
                 self._catalog.remove(entry)
                 self._texts.remove(entry.checkout, entry.id)
+
+    def reconcile(self) -> None:
+        """Remove each file whose points are not all there, so that it is indexed again, and points of no file."""
+        counts = self._store.facet(schema.FILE, Eq(schema.CHECKOUT, self._catalog.checkout))
+        self.remove([entry for entry in self._catalog.entries() if counts.get(entry.id) != entry.points + 1])
+        if strays := counts.keys() - self._catalog.by_id.keys():
+            self._store.delete(In(schema.FILE, list(strays)))
 
     def _retire(self, entries: list[Entry], dense: list[str]) -> None:
         if dense:

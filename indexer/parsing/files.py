@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from indexer.parsing.chunks import Chunk, Chunker
 from indexer.parsing.fingerprints import digest
-from indexer.parsing.grammars import GRAMMARS, DeadlineError
-from indexer.parsing.languages import language_of_text
+from indexer.parsing.grammars import GRAMMARS, load
+from indexer.parsing.languages import language_of, language_of_text
 from indexer.parsing.markdown import read_markdown
 from indexer.parsing.outlines import read_outline
 from moorings_core.outline import Outline
@@ -21,20 +21,28 @@ class Parsed(NamedTuple):
     """Why a file in a parsed language was only cut by lines. Empty otherwise."""
 
 
-def parse(path: str, text: str) -> Parsed:
-    """The outline and chunks of a file's decoded text, whose lines end in "\\n"."""
+def parse(path: str, text: str, fault: str = "") -> Parsed:
+    """The outline and chunks of a file's decoded text, whose lines end in "\\n".
+
+    A grammar can hang or crash, so call it through workers.py. With the `fault` of such a try, it cuts by lines.
+    """
     language = language_of_text(path, text)
-    if language == "markdown":
+    if language == "markdown" and not fault:
         return Parsed(language, *read_markdown(text))
-    code, note = text.encode(errors="replace"), ""
-    if language in GRAMMARS:
-        grammar = "tsx" if path.lower().endswith(".tsx") else language
-        try:
-            outline, line_kinds = read_outline(grammar, language, code)
-        except DeadlineError as error:
-            note = f"{error}, so the file is indexed by lines, without symbols"
-        else:
-            return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, line_kinds), line_kinds)
+    code, note = text.encode(errors="replace"), fault and f"{fault}, so the file is indexed by lines, without symbols"
+    if language in GRAMMARS and not fault:
+        outline, line_kinds = read_outline(_grammar(path, language), language, code)
+        return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, line_kinds), line_kinds)
     if language == "yaml":  # Indentation is its structure.
         code = b"\0".join(line.rstrip().replace(b" ", b"\1") for line in code.split(b"\n") if line.strip())
     return Parsed(language, Outline([], [], [], digest(code)), Chunker(text).by_lines(), note=note)
+
+
+def load_grammar_for(path: str) -> None:
+    """Compiling a grammar's query can take a second, which is not the file's fault."""
+    if (language := language_of(path)) in GRAMMARS:
+        load(_grammar(path, language))
+
+
+def _grammar(path: str, language: str) -> str:
+    return "tsx" if path.lower().endswith(".tsx") else language

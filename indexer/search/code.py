@@ -84,6 +84,8 @@ def search_code(
         model = None
         hits, notes = _search(index, coverage, queries, None, request)  # fails again if it was the store
         warnings.append(f"Searched by keywords only. {error}")
+    if not hits and not all(live.verify() for checkout in checkouts if (live := index.live(checkout))):
+        notes = ["A part of the index was lost and is being made again. Try again in a moment."]
     if outdated := index.outdated(checkouts, [hit.entry for hit in hits]):
         for checkout, paths in outdated.items():
             index.refresh(checkout, paths)

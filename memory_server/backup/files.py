@@ -71,11 +71,14 @@ class Series:
             moment += timedelta(seconds=1)
         return self._folder / (stem + (".zip" if encrypted else ".json"))
 
-    def prune(self, keep: int, fresh: Path) -> list[Path]:
-        """The fresh one stays, even if a wrong clock has dated it before the others."""
-        removed = [*(each for each in self.files() if each != fresh), fresh][:-keep]
+    def surplus(self, keep: int, fresh: Path) -> list[Path]:
+        """Oldest first. The fresh one stays, even if a wrong clock has dated it before the others."""
+        return [*(each for each in self.files() if each != fresh), fresh][:-keep]
+
+    def remove(self, backups: list[Path]) -> None:
+        """Abandoned drafts go too."""
         try:
-            for each in removed:
+            for each in backups:
                 each.unlink(missing_ok=True)
                 signature_of(each).unlink(missing_ok=True)
             for draft in self._folder.glob(f"*{_DRAFT}"):
@@ -83,8 +86,7 @@ class Series:
                     if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                         draft.unlink()
         except OSError as error:
-            raise MooringsError(f"{fresh} was written, but {error.filename} stays: {error.strerror}.") from error
-        return removed
+            raise MooringsError(f"The backup was written, but {error.filename} stays: {error.strerror}.") from error
 
 
 @contextmanager

@@ -8,9 +8,11 @@ from memory_server.backup import files
 from memory_server.backup.coverage import Coverage
 from memory_server.backup.document import Document
 from memory_server.backup.entries import MEMORY
-from memory_server.backup.reading import Backup
+from memory_server.backup.folders import find_folders
+from memory_server.backup.reading import Backup, is_encrypted, open_backup
 from memory_server.backup.restoring import OUTCOMES, Restore
 from memory_server.memories import Memories
+from memory_server.storage.repository import Repository, pages
 from memory_server.sync.cursor import forget_cursor
 from memory_server.writing.checks import checked_workspace
 from moorings_core import clock, schema
@@ -32,8 +34,35 @@ def back_up_into(
     path = series.next(encrypted=bool(passphrase))
     reply = back_up(engine, path, coverage, passphrase, key_file)
     if keep and reply["memories"]:  # an emptied store must not push out the backups that could refill it
-        reply["removed"] = list(map(str, series.prune(keep, path)))
+        reply |= prune(engine, series, keep, path, passphrase)
     return reply
+
+
+def prune(engine: Engine, series: files.Series, keep: int, fresh: Path, passphrase: str | None = None) -> Reply:
+    """Remove the oldest backups, but not the latest one to hold a memory that the store has lost."""
+    repository, removed, warnings = Repository(engine), [], []
+    surplus, accounted = series.surplus(keep, fresh), set[str]()
+    for path in reversed(surplus):
+        try:
+            with open_backup(path, passphrase if is_encrypted(path) else None) as backup:
+                lost = {each for page in pages(m.id for m in backup.memories()) for each in _lost(repository, page)}
+        except MooringsError as error:
+            warnings.append(f"{path} was kept, as it could not be checked: {error}")
+            continue
+        if lost <= accounted:
+            removed.append(path)
+        else:
+            accounted |= lost
+            warnings.append(
+                f"{path} was kept: the store lacks {len(lost)} of its memories, which nobody deleted. "
+                "Restore it, or delete the file."
+            )
+    series.remove(removed)
+    return {"removed": sorted(map(str, removed)), "warnings": warnings}
+
+
+def _lost(repository: Repository, ids: list[str]) -> set[str]:
+    return set(ids) - {memory.id for memory in repository.get(ids)} - repository.buried(ids)
 
 
 def back_up(
@@ -84,4 +113,5 @@ def restore(
                 reply["safety_backup"] = back_up(engine, path, Coverage(), passphrase)["path"]
                 forget_cursor(engine.collection.records)
             run.replace()
+        reply["warnings"] = [] if dry_run else find_folders(engine.registry, backup.repos())
     return reply | {"memories": backup.counts[MEMORY]} | {name: run.counts[name] for name in OUTCOMES}

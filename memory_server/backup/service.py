@@ -50,6 +50,7 @@ class Backups:
         self._engine = memories.engine
         self._daily = Series(own_folder(memories.engine.settings), "daily")
         self._restoring = threading.Lock()
+        self._spared: list[str] = []
         self.job = Job("the daily backup", self.back_up_daily, _DAILY_CHECK_SECONDS)
 
     def backup_write(self, arguments: BackupArguments, caller: Caller) -> Reply:
@@ -57,6 +58,7 @@ class Backups:
         from memory_server.backup.operations import back_up, back_up_into
 
         engine, given = self._engine, arguments
+        engine.collection.mend(thorough=True)
         self._memories.save_usage()
         coverage = Coverage.named(engine.registry, given.repos, given.workspaces, given.tags)
         with engine.activity.waiting():
@@ -70,6 +72,7 @@ class Backups:
         from memory_server.backup.reading import open_backup
 
         activity, given = self._engine.activity, arguments
+        self._engine.collection.mend(thorough=True)
         with (
             activity.waiting(),
             self._restoring,
@@ -90,22 +93,29 @@ class Backups:
         if self._daily.has_today() or not collection.exists():
             return
         collection.open()
+        collection.mend()
         if collection.memories.scroll(schema.IS_MEMORY, 1, fields=False)[0] and not self._restoring.locked():
-            from memory_server.backup.operations import back_up
+            from memory_server.backup.operations import back_up, prune
 
-            path = self._daily.next()
+            path, keep = self._daily.next(), self._engine.settings.moorings_daily_backups
             back_up(self._engine, path, Coverage())
-            self._daily.prune(self._engine.settings.moorings_daily_backups, path)
+            self._spared = prune(self._engine, self._daily, keep, path).get("warnings", [])
+
+    def back_up_before_migration(self) -> None:
+        from memory_server.backup.operations import back_up
+
+        back_up(self._engine, Series(own_folder(self._engine.settings), "before-migration").next(), Coverage())
 
     def report(self, scope: Scope) -> Report:
         kept = self._daily.files()
         problems = [f"The daily backup failed: {self.job.error}"] if self.job.error else []
-        return Report({"daily": len(kept), "latest": str(kept[-1]) if kept else None}, problems)
+        return Report({"daily": len(kept), "latest": str(kept[-1]) if kept else None}, [*problems, *self._spared])
 
 
 def backup_service(memories: Memories) -> Service:
     backups, settings = Backups(memories), memories.engine.settings
     tools = [Tool(backups.backup_write, "local", "sets"), Tool(backups.backup_restore, "local", "destroys")]
+    memories.engine.collection.before_migration = backups.back_up_before_migration
     if settings.qdrant_url or not settings.moorings_daily_backups:
         return Service(tools)
     memories.extensions.status_sections["backups"] = backups.report

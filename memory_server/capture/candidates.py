@@ -40,7 +40,7 @@ def propose(
     counts = Counter[str]()
     for observation in observations:
         cited = [turn for turn in window.turns if turn.number in observation.turns] or window.new
-        text = redact(observation.text)
+        text = redact(observation.text, thorough=True)
         if len(text) < _FEWEST_CHARACTERS or len(lexical.terms(text)) < _FEWEST_TERMS or find_credential(text):
             counts["trivial"] += 1
         elif cited[-1].number <= window.done:

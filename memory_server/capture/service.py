@@ -18,10 +18,11 @@ from memory_server.organising.review import actions
 from memory_server.recall.selection import on_shelves
 from memory_server.tools.arguments import RepoArguments
 from memory_server.writing.writer import Edit
-from moorings_core import clock, git
+from moorings_core import clock
 from moorings_core.background import Job
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, Scope, is_project, repo_for_write
+from moorings_core.folders import is_project, top_of
+from moorings_core.repos.scope import Caller, Scope, repo_for_write
 from moorings_core.serving.tools import Reply, Service, Tool
 
 _POLL_SECONDS = 60.0
@@ -130,7 +131,7 @@ def _began_in(path: Path) -> Path | None:
 def _project_of(folder: Path | None) -> Path | None:
     if folder is None or not os.path.isdir(folder):  # noqa: PTH112  (no error on a long name)
         return None
-    top = git.top_of(folder := folder.resolve())
+    top = top_of(folder := folder.resolve())
     return top if top and is_project(top) else folder
 
 

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from memory_server.project.handoff import PROMPT_PATTERN
 from memory_server.writing.private import split_private
-from moorings_core.agent_folders import claude_folder, codex_folder
 from moorings_core.credentials import redact
 from moorings_core.errors import MooringsError
 from moorings_core.excerpts import ends
+from moorings_core.folders import claude_folder, codex_folder
+from moorings_core.text import without_lone_surrogates
 
 _LINE_BYTES = 16 * 1024 * 1024
 """A longer line is an image or a tool's output, and is passed over."""
@@ -125,7 +126,7 @@ def _entries(path: Path, offset: int) -> Iterator[tuple[int, dict[str, Any]]]:
 def _parsed(line: bytes) -> dict[str, Any]:
     """Not with orjson, which refuses the half of a surrogate pair that JavaScript writes where it cuts a text."""
     try:
-        return _object(json.loads(line.decode("utf-8-sig", "replace")))
+        return _object(json.loads(without_lone_surrogates(line).decode("utf-8-sig", "replace")))
     except (ValueError, RecursionError):
         return {}
 
@@ -148,5 +149,5 @@ def _spoken(content: object) -> str:
     texts = [each.get("text") for each in blocks if each.get("type") in _TEXT_BLOCKS]
     text = "\n".join(_INJECTED.sub("", each) for each in texts if isinstance(each, str))
     # Redacted before it is cut, since half a key would not be recognised.
-    text = redact(split_private(text.encode(errors="replace").decode())[0]).strip()
+    text = redact(split_private(text.encode(errors="replace").decode())[0], thorough=True).strip()
     return ends(text, _TURN_CHARACTERS, "\n[…]\n")

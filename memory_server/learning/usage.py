@@ -26,11 +26,22 @@ class Recalls:
         """Only the usage is set, so this can undo no edit. An edit at the same moment may cost a count."""
         with self._lock:
             pending, self._pending = self._pending, Counter()
-        now = clock.now()
-        for page in pages(pending):
-            by_total: dict[int, list[str]] = {}
-            for memory in self._repository.get(page):
-                by_total.setdefault(memory.usage.recalls + pending[memory.id], []).append(memory.id)
-            for total, ids in by_total.items():
-                self._activity.give_way()
-                self._repository.store.set_fields(HasId(ids), "state", {"usage": Usage(total, now)._asdict()})
+        try:
+            for page in pages(list(pending)):
+                self._save_page(page, pending)
+        finally:
+            with self._lock:
+                self._pending += pending  # what failed is tried again
+
+    def _save_page(self, page: list[str], pending: Counter[str]) -> None:
+        """Each count is taken out of `pending` once it is saved."""
+        by_total: dict[int, list[str]] = {}
+        for memory in self._repository.get(page):
+            by_total.setdefault(memory.usage.recalls + pending[memory.id], []).append(memory.id)
+        for total, ids in by_total.items():
+            self._activity.give_way()
+            self._repository.store.set_fields(HasId(ids), "state", {"usage": Usage(total, clock.now())._asdict()})
+            for each in ids:
+                del pending[each]
+        for each in page:
+            del pending[each]

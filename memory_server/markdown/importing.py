@@ -13,11 +13,12 @@ from memory_server.memories import Memories
 from memory_server.model import Anchor, Lifecycle, Memory
 from memory_server.organising.links import with_link
 from memory_server.writing.checks import checked_time
+from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.private import split_private
 from memory_server.writing.writer import Draft, united
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, Scope
-from moorings_core.text import decode
+from moorings_core.text import decode_with_warning
 
 _FILE_BYTES = 512 * 1024
 """Room for the largest memory with all its links, in any encoding."""
@@ -37,12 +38,13 @@ class _File(NamedTuple):
     note: Note
     memory: Memory
     scope: Scope
+    warnings: list[str]
 
 
 def import_notes(memories: Memories, scope: Scope, path: Path, *, force: bool = False) -> Imported:
     """With `force`, a file also replaces a memory that was edited after the export."""
     files = _read_all(memories, scope, path)
-    report = Imported()
+    report = Imported(warnings=list(dict.fromkeys(warning for file in files for warning in file.warnings)))
     with memories.repository.batch():
         for file in files:
             report.counts[_take(memories, file, force, report.warnings)] += 1
@@ -71,7 +73,7 @@ def _read(memories: Memories, scope: Scope, path: Path) -> _File | None:
     try:
         if path.stat().st_size > _FILE_BYTES:
             raise MooringsError(f"A file is limited to {_FILE_BYTES // 1024} KB.")
-        text = decode(path.read_bytes())
+        text, warnings = decode_with_warning(path.read_bytes(), path.name)
     except OSError as error:
         raise MooringsError(f"It cannot be read: {error.strerror}.") from error
     if text is None:
@@ -84,13 +86,16 @@ def _read(memories: Memories, scope: Scope, path: Path) -> _File | None:
         raise MooringsError(f"The state must be one of {', '.join(get_args(Lifecycle))}.")
     repo = note.metadata.get("repo")
     if repo and not (scope.repo and scope.repo.name == repo):
-        scope = memories.scope(Caller(), str(repo), create=True)
+        own = scope.repo and memories.engine.registry.save(scope.repo)
+        scope = memories.scope(Caller(repo=own.id if own else None), str(repo), create=True)
+        warnings += scope.warnings
     memory = memories.writer.prepare(scope, Draft(note.text, note.metadata, lifecycle=state), anchor=False)
     if updated_at := note.metadata.get("updated_at"):
         memory = replace(memory, metadata=memory.metadata | {"updated_at": checked_time(updated_at, "updated_at")})
+    warnings += [f"{path.name}: {warning}" for warning in personal_numbers(memory.information)]
     full_id = memories.repository.full_id
     note = note._replace(links=[link._replace(to=full_id(link.to)) for link in note.links])
-    return _File(path.name, note, replace(memory, id=full_id(note.id) if note.id else ""), scope)
+    return _File(path.name, note, replace(memory, id=full_id(note.id) if note.id else ""), scope, warnings)
 
 
 def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> str:

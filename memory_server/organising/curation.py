@@ -26,7 +26,8 @@ _FADED = 0.05
 _GRACE_DAYS = 30
 """How long an expired memory stays in the archive."""
 _WEAK_LINK = 0.1
-_EVERY_HOURS = 6
+_EVERY_HOURS, _RUN_HOURS = 6, 0.25
+"""Between runs, and until another process takes up a run that never ended."""
 _RUN = ("curation", "last")
 
 
@@ -90,16 +91,24 @@ class Curator:
         """Curate every repo, unless some process has lately done so."""
         collection, run = self._memories.engine.collection, secrets.token_hex(8)
         collection.open()
-        mine = {"at": clock.now(), "run": run}
 
         def claim(last: Payload | None) -> Payload | None:
-            return None if last and _days_ago(_EVERY_HOURS / 24) < last["at"] <= clock.now() else mine
+            last = last or {}
+            is_done = _days_ago(_EVERY_HOURS / 24) < last.get("at", "") <= clock.now()
+            is_running = _days_ago(_RUN_HOURS / 24) < last.get("started", "") <= clock.now()
+            return None if is_done or is_running else {"at": last.get("at", ""), "started": clock.now(), "run": run}
 
-        if collection.records.modify(*_RUN, claim) == mine:
-            self.apply(self.plan(Scope()))
+        claimed = collection.records.modify(*_RUN, claim) or {}
+        if claimed.get("run") == run:
+            finished = claimed["at"]
+            try:
+                self.apply(self.plan(Scope()))
+                finished = clock.now()
+            finally:
+                collection.records.put(*_RUN, {"at": finished, "run": run})
 
     def last_run(self) -> str | None:
-        return (self._memories.engine.collection.records.get(*_RUN) or {}).get("at")
+        return (self._memories.engine.collection.records.get(*_RUN) or {}).get("at") or None
 
     def _update(self, ids: Iterable[str], change: Callable[[Memory], Memory]) -> None:
         for page in pages(ids):

@@ -29,6 +29,7 @@ def status(memories: Memories, scope: Scope, jobs: Sequence[Job] = ()) -> Reply:
     unembedded = memories.unembedded() if total else 0
     problems = [f"{job.name.capitalize()} failed: {job.error}" for job in jobs if job.error]
     problems += [f"Searches use keywords only. {engine.embedder.error}"] if engine.embedder.error else []
+    problems += engine.collection.kept_notices()
     problems += [problem for report in reports.values() for problem in report.problems]
     steps = [report.next_step for report in reports.values() if report.next_step]
     return {

@@ -60,6 +60,7 @@ class Report:
     kept: list[Remark] = field(default_factory=list)
     """Where the user's edit or delete holds against the file."""
     skipped: list[Remark] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     complete: bool = True
 
 
@@ -83,6 +84,7 @@ class Scan:
         repository, report = self._memories.repository, self._report
         sources = read_sources(self._memories.engine, self._checkout)
         report.files, report.complete = sorted(sources.texts), sources.complete
+        report.warnings += sources.warnings
         report.skipped += [Remark(path, "", reason) for path, reason in sources.skipped.items()]
         found = []
         for each in self._sections(sources):
@@ -103,7 +105,7 @@ class Scan:
             kind, text = kind_of(path), sources.texts[path]
             assert kind
             # Before it is cut, as a private key spans lines and a section may end within it.
-            document = read_document(path, kind, redact(text))
+            document = read_document(path, kind, redact(text, thorough=True))
             holds_any = sources.redacted or find_credential(text)
             if document.retired:
                 self._report.skipped.append(Remark(path, "", f"its status is {document.retired}"))

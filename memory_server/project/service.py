@@ -9,7 +9,8 @@ from memory_server.project.handoff import GUIDE, land, opening
 from memory_server.project.scan import Scan
 from memory_server.tools.arguments import Name, Names, RepoArguments
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, is_project
+from moorings_core.folders import is_project
+from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Prompt, Reply, Service, Tool
 
 _LISTED = 50
@@ -79,7 +80,7 @@ def project_service(memories: Memories) -> Service:
             **{name: report.counts[name] for name in ("created", "updated", "unchanged", "archived")},
             **{name: items[:_LISTED] for name, items in lists.items()},
             "truncated": bool(cut) or None,
-            "warnings": [*cut, *unread],
+            "warnings": [*cut, *unread, *report.warnings],
         }
 
     return Service(

@@ -14,7 +14,7 @@ from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout
 from moorings_core.store.base import scan
 from moorings_core.store.filters import AllOf, Eq
-from moorings_core.text import decode
+from moorings_core.text import decode_with_warning
 from moorings_core.walking import Walker
 
 Kind = Literal["instructions", "decisions"]
@@ -54,6 +54,7 @@ class Sources:
     complete: bool = True
     """False if a folder could not be listed, so that a file's absence says nothing."""
     redacted: bool = False
+    warnings: list[str] = field(default_factory=list)
 
 
 def kind_of(path: str) -> Kind | None:
@@ -95,7 +96,7 @@ def _from_disk(root: Path) -> Sources:
             sources.skipped[path] = "it is a link to something that is not among the project's files"
         elif not target.is_dir() or inside != path:
             try:
-                sources.texts[path] = _read(target)
+                sources.texts[path] = _read(target, sources.warnings)
             except (OSError, ValueError) as error:
                 sources.skipped[path] = getattr(error, "strerror", None) or str(error)
     lowered = set(map(str.lower, listed))
@@ -114,13 +115,15 @@ def _listing(root: Path, sources: Sources) -> set[str]:
     return set(filter(str.isprintable, walk.paths))
 
 
-def _read(file: Path) -> str:
+def _read(file: Path, warnings: list[str]) -> str:
     if not file.is_file():
         raise ValueError("it is not a regular file")
     with open(file, "rb", opener=lambda path, flags: os.open(path, flags | getattr(os, "O_NOFOLLOW", 0))) as opened:
         data = opened.read(limits.SOURCE_FILE_BYTES + 1)
     if len(data) > limits.SOURCE_FILE_BYTES:
         raise ValueError(f"it is larger than {limits.SOURCE_FILE_BYTES >> 20} MB")
-    if (text := decode(data)) is None:
+    text, guessed = decode_with_warning(data, file.name)
+    if text is None:
         raise ValueError("it is not text")
+    warnings += guessed
     return text

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from memory_server.writing.checks import check_size, checked_time
+from memory_server.periods import checked_period
+from memory_server.writing.checks import check_size
 from moorings_core.errors import MooringsError
 from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, AnyOf, Between, Contains, Eq, Filter, IsEmpty, Not
@@ -59,21 +60,26 @@ def _test(key: str, operator: str, operand: Any) -> Filter:
         # In the list of tags it means a whole tag, so that "db" does not find "mongodb".
         return Contains(key, operand) if isinstance(operand, str) and name != "tags" else _equal(key, operand)
     if operator in _RANGES:
-        return Between(key, **{operator: _bound(operand, f"'filter': {operator} on {name}, unless it is a number,")})
+        return Between(key, **_bound(operator, operand, f"'filter': {operator} on {name}, unless it is a number,"))
     raise MooringsError(f"'filter': {operator[:60]!r} on {name} is no operator. They are: {', '.join(_OPERATORS)}.")
 
 
-def _bound(operand: Any, name: str) -> float | str:
+def _bound(operator: str, operand: Any, name: str) -> dict[str, Any]:
+    """Up to a day includes that day, and after it does not."""
     if isinstance(operand, int | float) or _NUMBER.fullmatch(str(operand)):
-        return float(operand)
-    return checked_time(operand, name)
+        return {operator: float(operand)}
+    start, end = checked_period(operand, name)
+    if start != end and operator in ("gt", "lte"):
+        return {"gte" if operator == "gt" else "lt": end}
+    return {operator: start}
 
 
 def _equal(key: str, value: Any) -> Filter:
     if value is None:
         return IsEmpty(key)
     if key.removeprefix("metadata.") in _TIMES:
-        return Eq(key, checked_time(value, f"'filter': {key}"))
+        start, end = checked_period(value, f"'filter': {key}")
+        return Eq(key, start) if start == end else Between(key, gte=start, lt=end)
     if isinstance(value, str) and _NUMBER.fullmatch(value):  # some clients send every number as text
         return AnyOf(Eq(key, value), _equal(key, float(value)))
     if isinstance(value, str | bool):

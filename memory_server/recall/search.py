@@ -205,10 +205,9 @@ class Finder:
             }
             if is_message(memory) and str(memory.metadata.get("role")).casefold().partition(" ")[0] in words:
                 factors["speaker"] = _SPEAKER
-            if dates and "event_at" in memory.metadata:
-                factors["date"] = _DATE ** (
-                    len(dates.intersection(date_terms(memory.metadata["event_at"]))) / len(dates)
-                )
+            if dates:
+                own = date_terms(memory.metadata.get("event_at") or memory.metadata["created_at"])
+                factors["date"] = _DATE ** (len(dates.intersection(own)) / min(len(dates), len(own)))
             if search.intent == "recent":
                 factors["recency"] = _recency(memory)
             matches.append(Match(memory, signals[memory.id], factors))

@@ -1,25 +1,21 @@
 """Which memories a search or a list covers, as a filter for the store."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal
 
 from memory_server.extensions import Anchoring, AnchorStatus
 from memory_server.model import TRANSCRIPT, Lifecycle
+from memory_server.periods import Period, checked_period, read_age
 from memory_server.recall.conditions import parse_conditions
 from memory_server.recall.identities import Identities
 from memory_server.storage.points import SHELVES, entity_key, label_key, metadata_key, shelf_key
-from memory_server.writing.checks import checked_time, checked_workspace
+from memory_server.writing.checks import checked_workspace
 from moorings_core import clock, schema
 from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
 from moorings_core.repos.scope import Scope
 from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
-
-_AGO = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 @dataclass(frozen=True)
@@ -87,13 +83,11 @@ def to_filter(
         *(Eq(KEYS, metadata_key(name, value)) for name, value in keyed.items() if value),
         In(KEYS, list(map(entity_key, identities.names_of(chosen.entity)))) if chosen.entity else None,
         parse_conditions(chosen.conditions) if chosen.conditions else None,
-        Between(time, gte=_moment(chosen.since, "since")) if chosen.since else None,
-        Between(time, lt=_moment(chosen.until, "until")) if chosen.until else None,
+        Between(time, gte=_period(chosen.since, "since").start) if chosen.since else None,
+        Between(time, lt=_period(chosen.until, "until").end) if chosen.until else None,
         anchoring.where(scope, chosen.path, chosen.symbol, chosen.anchor_status) if anchored else None,
     )
 
 
-def _moment(text: str, name: str) -> str:
-    if ago := _AGO.fullmatch(text.strip()):
-        return clock.iso(clock.utc_now() - timedelta(**{_UNITS[ago[2].lower()]: int(ago[1])}))
-    return checked_time(text, f"'{name}', unless it is an age such as 1h, 24h, 7d or 30d,")
+def _period(text: str, name: str) -> Period:
+    return read_age(text) or checked_period(text, f"'{name}', unless it is an age such as 1h, 24h, 7d or 30d,")

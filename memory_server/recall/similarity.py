@@ -83,10 +83,21 @@ class Similarity:
             ids |= {hit.id for hits in pool.best(searches, _NEIGHBOURS) for hit in hits}
         ids.discard(memory.id)
         found = [
-            Similar(other, min(1.0, cosines.get(other.id) or _overlap(set(terms), other)))
+            Similar(other, min(1.0, cosines.get(other.id) or _overlap(set(terms), _terms(other))))
             for other in self._repository.get(sorted(ids))
         ]
         return sorted((each for each in found if each.score >= least), key=lambda each: -each.score)
+
+    def among(self, unsaved: Sequence[tuple[Memory, Vectors]]) -> list[list[float]]:
+        """For each memory, with its vector, its similarity to each one before it."""
+        import numpy as np
+
+        vectors = [vector for _, dense in unsaved for vector in dense.values()]
+        if len(vectors) == len(unsaved):
+            unit = np.array(vectors) / np.linalg.norm(np.array(vectors), axis=1, keepdims=True)
+            return [row[:at].tolist() for at, row in enumerate(np.minimum(unit @ unit.T, 1.0))]
+        terms = [_terms(memory) for memory, _ in unsaved]
+        return [[_overlap(own, other) for other in terms[:at]] for at, own in enumerate(terms)]
 
     def together(self, one: Memory, other: Memory) -> bool:
         """Whether two memories have the same repo, workspace and scope, so that one can stand for the other."""
@@ -95,6 +106,9 @@ class Similarity:
         return same_place and other.repo in (repo.ids if repo else [one.repo])
 
 
-def _overlap(terms: set[str], other: Memory) -> float:
-    others = set(lexical.terms(embedded_text(other)))
+def _terms(memory: Memory) -> set[str]:
+    return set(lexical.terms(embedded_text(memory)))
+
+
+def _overlap(terms: set[str], others: set[str]) -> float:
     return len(terms & others) / math.sqrt(len(terms) * len(others)) if terms and others else 0.0

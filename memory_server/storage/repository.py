@@ -72,6 +72,7 @@ class Repository:
         self.store = engine.collection.memories
         self.origin = engine.registry.machine
         self._records = engine.collection.records
+        self._most_versions = engine.settings.moorings_memory_versions
         self._local = threading.local()
 
     def get(self, ids: Sequence[str]) -> list[Memory]:
@@ -154,8 +155,11 @@ class Repository:
             wanted = change(current)
             return wanted if wanted.same_content(current) else wanted.following(current, self.origin)
 
-        if stored := self._modify(memory_id, revise, dense):
-            return stored
+        with self.batch():
+            if stored := self._modify(memory_id, revise, dense):
+                if 0 < self._most_versions < stored.revision - 1:
+                    self._prune_versions(stored)
+                return stored
         raise _unknown(memory_id)
 
     def update_each(self, ids: Iterable[str], change: Callable[[Memory], Memory]) -> list[Memory]:
@@ -280,6 +284,10 @@ class Repository:
     def _keep(self, memory: Memory) -> None:
         record = version_record(memory)
         self.store.insert([record_point(record.type, record.key, record.value, of=record.of)])
+
+    def _prune_versions(self, memory: Memory) -> None:
+        if surplus := self.versions(memory)[self._most_versions :]:
+            self.store.delete(HasId([record_id(*version_record(each)[:2]) for each in surplus]))
 
     def _tombstone(self, memory: Memory) -> Point:
         value = {"id": memory.id, "repo": memory.repo, "workspace": memory.workspace, "type": memory.type}

@@ -120,4 +120,4 @@ class ManagingTools(Tools):
         scope = self.memories.scope(caller, arguments.repo, create=True)
         report = import_notes(self.memories, scope, arguments.folder, force=arguments.force)
         counts = {name: report.counts[name] for name in ("created", "updated", "unchanged", "skipped")}
-        return counts | {"warnings": report.warnings}
+        return counts | {"warnings": [*scope.warnings, *report.warnings]}

@@ -92,8 +92,9 @@ class SessionTools(Tools):
         messages = [Message(each.role, each.content, each.id, each.timestamp) for each in arguments.messages]
         self.memories.hours.note()
         *counts, redacted = self.memories.transcripts.index(scope, arguments.session_id, messages, arguments.metadata)
+        cut = [f"Credentials were cut out of {redacted} of the messages."] if redacted else []
         return {
             "session_id": arguments.session_id,
             **dict(zip(("created", "updated", "unchanged"), counts, strict=True)),
-            "warnings": [f"Credentials were cut out of {redacted} of the messages."] if redacted else [],
+            "warnings": [*scope.warnings, *cut],
         }

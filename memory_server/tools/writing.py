@@ -1,9 +1,11 @@
 """Tools that store, edit and delete."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from memory_server.model import Memory
 from memory_server.tools.arguments import (
     AnchorArguments,
     Ids,
@@ -15,6 +17,7 @@ from memory_server.tools.arguments import (
     Tools,
     spelled_anchors,
 )
+from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
 from moorings_core import limits
 from moorings_core.errors import MooringsError
@@ -84,6 +87,11 @@ class DeleteArguments(Arguments):
         return {"ids" if name == "id" and "ids" not in given else name: value for name, value in given.items()}
 
 
+def _cautions(memory: Memory) -> list[str]:
+    expired = ["Its expires_at has passed, so no search will return it."] if memory.expired else []
+    return [*expired, *personal_numbers(memory.information)]
+
+
 class WritingTools(Tools):
     def memory_store(self, arguments: StoreArguments, caller: Caller) -> Reply:
         """Remember something for later sessions: a decision, convention, pitfall or fix. Never credentials."""
@@ -96,7 +104,7 @@ class WritingTools(Tools):
             "status": status,
             "anchors": shown["anchors"],
             "similar": [{"score": round(each.score, 3)} | near for each, near in zip(similar, neighbours, strict=True)],
-            "warnings": ["Its expires_at has passed, so no search will return it."] if memory.expired else [],
+            "warnings": [*scope.warnings, *_cautions(memory)],
         }
 
     def memory_store_batch(self, arguments: BatchArguments, caller: Caller) -> Reply:
@@ -106,7 +114,9 @@ class WritingTools(Tools):
             for each in arguments.memories
         ]
         stored = self.memories.writer.store_all(drafts)
-        return {"results": [{"id": each.memory.id, "status": each.status} for each in stored]}
+        warnings = list(dict.fromkeys(warning for scope, _ in drafts for warning in scope.warnings))
+        warnings += [f"Memory {at}: {text}" for at, each in enumerate(stored, 1) for text in _cautions(each.memory)]
+        return {"results": [{"id": each.memory.id, "status": each.status} for each in stored], "warnings": warnings}
 
     def memory_update(self, arguments: UpdateArguments, caller: Caller) -> Reply:
         """Edit, confirm, archive or restore a memory. The earlier version is kept."""
@@ -124,9 +134,11 @@ class WritingTools(Tools):
         if edit == Edit(if_revision=arguments.if_revision):
             raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")
         scope = self.memories.scope(caller, arguments.repo)
-        memory = self.memories.update(scope, arguments.id, edit)
+        target = self.write_scope(caller, arguments.metadata, None)
+        memory = self.memories.update(scope, arguments.id, replace(edit, target=target))
         [shown] = self.memories.present.listed(self.memories.writer.scope_of(memory.repo, scope), [memory])
-        return shown | {"revision": memory.revision}
+        cautions = personal_numbers(memory.information) if arguments.information else []
+        return shown | {"revision": memory.revision, "warnings": [*target.warnings, *cautions]}
 
     def memory_delete(self, arguments: DeleteArguments, caller: Caller) -> Reply:
         """Delete memories and their history for good."""

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import orjson
 
 from memory_server.learning.decay import RATES
+from memory_server.periods import checked_period
 from moorings_core import clock, limits
 from moorings_core.credentials import find_credential
 from moorings_core.errors import MooringsError
@@ -18,10 +18,6 @@ SCOPES = ("global", "user", "session", "agent")
 _WORKSPACE = re.compile(r"[a-z0-9-][a-z0-9_-]{0,63}")
 _LABEL_CHARACTERS = 256
 """Labels are indexed, and shown whole in every result."""
-_DATE_SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_YEARS = range(1000, 9000)
-_MILLISECONDS_FROM = 10**11
-"""As seconds this is the year 5138, and as milliseconds 1973."""
 
 
 def checked_text(text: str) -> str:
@@ -90,29 +86,7 @@ def refuse_credentials(text: str, what: str) -> None:
 
 
 def checked_time(value: object, name: str) -> str:
-    """ISO 8601, taken as UTC where it names no zone; Unix time; or a date that can be read in only one way."""
-    if isinstance(value, str) and re.fullmatch(r"\d{9,13}(\.\d+)?", value):
-        value = float(value)
-    moment: datetime | None
-    try:
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            moment = datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)
-        else:
-            moment = datetime.fromisoformat(str(value).strip().upper().replace("/", "-").removesuffix(" UTC"))
-    except (ValueError, OverflowError, OSError):
-        moment = _spelled_date(str(value))
-    if moment is None or moment.year not in _YEARS:
-        raise MooringsError(f"{name} must be an ISO 8601 time such as 2030-01-31T12:00:00Z, not {str(value)[:60]!r}.")
-    return clock.iso(moment)
-
-
-def _spelled_date(text: str) -> datetime | None:
-    """None for one that can be read in two ways, such as 01/02/2030."""
-    readings, words = set(), " ".join(re.split(r"[\s,./-]+", text.strip()))
-    for spelling in _DATE_SPELLINGS:
-        with suppress(ValueError):
-            readings.add(datetime.strptime(words, spelling))
-    return readings.pop() if len(readings) == 1 else None
+    return checked_period(value, name).start
 
 
 def expiry(ttl_seconds: float) -> str:

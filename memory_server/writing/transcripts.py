@@ -76,7 +76,7 @@ class Transcripts:
         for at, message in enumerate(messages):
             if not message.content.strip():
                 continue
-            content = redact(message.content)
+            content = redact(message.content, thorough=True)
             redacted += content != message.content
             own = {"type": TRANSCRIPT, "session_id": session_id, "role": message.role, "message_id": message.id}
             try:

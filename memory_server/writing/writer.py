@@ -1,7 +1,8 @@
 """New memories and edits, from what a client sends."""
 
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -56,6 +57,8 @@ class Edit:
     permanent: bool = False
     lifecycle: Lifecycle | None = None
     if_revision: int | None = None
+    target: Scope | None = None
+    """What `metadata.repo` means to the caller."""
 
 
 class Stored(NamedTuple):
@@ -79,18 +82,34 @@ class Writer:
 
     def store_all(self, drafts: Sequence[tuple[Scope, Draft]]) -> list[Stored]:
         """All are checked before any is written."""
-        prepared = []
-        for at, (scope, draft) in enumerate(drafts):
-            try:
-                prepared.append((self.prepare(scope, draft), draft))
-            except MooringsError as error:
-                raise type(error)(f"Memory {at + 1} of the batch, so none was stored: {error}") from None
-        vectors = self._similarity.embed_all([memory for memory, _ in prepared])
+        memories = []
+        for at, (scope, draft) in enumerate(drafts, 1):
+            with _as_item(at, "none was stored"):
+                memories.append(self.prepare(scope, draft))
+        items = list(zip(memories, (draft for _, draft in drafts), self._similarity.embed_all(memories), strict=True))
+        self._refuse_duplicates(items)
+        stored = []
         with self._repository.batch():
-            return [
-                self._commit(memory, draft, dense, compare=draft.dedup_mode != "allow")
-                for (memory, draft), dense in zip(prepared, vectors, strict=True)
-            ]
+            for at, (memory, draft, dense) in enumerate(items, 1):
+                with _as_item(at, f"only the {at - 1} before it were stored"):
+                    stored.append(self._commit(memory, draft, dense, compare=draft.dedup_mode in ("skip", "merge")))
+        return stored
+
+    def _refuse_duplicates(self, items: Sequence[tuple[Memory, Draft, Vectors]]) -> None:
+        """Those that ask for it are compared with what is stored, and with the items before them."""
+        if not any(draft.dedup_mode == "reject" for _, draft, _ in items):
+            return
+        scores = self._similarity.among([(memory, dense) for memory, _, dense in items])
+        for at, (memory, draft, dense) in enumerate(items):
+            if draft.dedup_mode != "reject" or self._stored_repeat(memory):
+                continue
+            with _as_item(at + 1, "none was stored"):
+                if twin := self._twin(memory, draft, self._neighbours(memory, draft, dense)):
+                    raise _duplicate(f"memory {twin.memory.id}", twin.score)
+                for earlier, score in enumerate(scores[at]):
+                    other = items[earlier][0]
+                    if self._twin(memory, draft, [Similar(other, score)]) and not self._repeats(memory, other):
+                        raise _duplicate(f"memory {earlier + 1} of the batch", score)
 
     def prepare(self, scope: Scope, draft: Draft, *, anchor: bool = True) -> Memory:
         """The checked memory that a draft would make. It has no id yet."""
@@ -193,7 +212,8 @@ class Writer:
             raise MooringsError("Give either 'permanent' or 'ttl_seconds'.")
         if "repo" in changes:
             registry = self._engine.registry
-            changes["repo"] = repo_for_write(registry, resolve(registry, Caller(), changes["repo"], create=True))
+            target = edit.target or resolve(registry, Caller(), changes["repo"], create=True)
+            changes["repo"] = repo_for_write(registry, target)
         if edit.ttl_seconds:
             changes["expires_at"] = expiry(edit.ttl_seconds)
         if edit.permanent:
@@ -206,10 +226,13 @@ class Writer:
             return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
 
     def _repeat(self, memory: Memory) -> Stored | None:
-        for other in self._repository.scan(Eq(KEYS, text_key(memory))):
-            if self._repeats(memory, other):
-                return Stored(self._repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
+        if other := self._stored_repeat(memory):
+            return Stored(self._repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
         return None
+
+    def _stored_repeat(self, memory: Memory) -> Memory | None:
+        same_text = self._repository.scan(Eq(KEYS, text_key(memory)))
+        return next((other for other in same_text if self._repeats(memory, other)), None)
 
     def _renew(self, current: Memory, repeat: Memory) -> Memory:
         """What was acknowledged must last as long as was asked, so the later of two expiries holds."""
@@ -224,15 +247,8 @@ class Writer:
         return there and whole_text(memory) == whole_text(other) and self._similarity.together(memory, other)
 
     def _add(self, memory: Memory, draft: Draft, dense: Vectors | None, compare: bool) -> Stored:
-        similar: list[Similar] = []
-        if compare:
-            replaced = {self._repository.full_id(each) for each in draft.supersedes}
-            near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
-            similar = [each for each in near if each.memory.id not in replaced]
-        twins = [
-            each for each in similar if each.score >= draft.dedup_threshold and each.memory.private == memory.private
-        ]
-        twin = next((each for each in twins if self._similarity.together(memory, each.memory)), None)
+        similar = self._neighbours(memory, draft, dense) if compare else []
+        twin = self._twin(memory, draft, similar)
         if twin and draft.dedup_mode != "allow":
             return self._deduplicate(memory, twin, draft.dedup_mode, dense)
         place = (memory.repo, memory.workspace, memory.metadata["scope"], memory.metadata.get("scope_id", ""))
@@ -244,12 +260,18 @@ class Writer:
                 return repeat
         return Stored(memory, "created", similar[:_SIMILAR_SHOWN])
 
+    def _neighbours(self, memory: Memory, draft: Draft, dense: Vectors | None) -> list[Similar]:
+        replaced = {self._repository.full_id(each) for each in draft.supersedes}
+        near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
+        return [each for each in near if each.memory.id not in replaced]
+
+    def _twin(self, memory: Memory, draft: Draft, similar: Iterable[Similar]) -> Similar | None:
+        alike = (s for s in similar if s.score >= draft.dedup_threshold and s.memory.private == memory.private)
+        return next((each for each in alike if self._similarity.together(memory, each.memory)), None)
+
     def _deduplicate(self, memory: Memory, twin: Similar, mode: DedupMode, dense: Vectors | None) -> Stored:
         if mode == "reject":
-            raise MooringsError(
-                f"Not stored: memory {twin.memory.id} says nearly the same (similarity {twin.score:.2f}). "
-                "Update or supersede it, or use dedup_mode 'allow'."
-            )
+            raise _duplicate(f"memory {twin.memory.id}", twin.score)
         if mode == "skip":
             return Stored(twin.memory, "skipped", [twin])
 
@@ -259,6 +281,21 @@ class Writer:
             return self._renew(replace(reworded, metadata=own | current.metadata), memory)
 
         return Stored(self._repository.update(twin.memory.id, reword), "merged")
+
+
+def _duplicate(other: str, score: float) -> MooringsError:
+    return MooringsError(
+        f"Not stored: {other} says nearly the same (similarity {score:.2f}). "
+        "Update or supersede it, or use dedup_mode 'allow'."
+    )
+
+
+@contextmanager
+def _as_item(number: int, consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except MooringsError as error:
+        raise type(error)(f"Memory {number} of the batch, so {consequence}: {error}") from None
 
 
 def united(first: Sequence[Anchor], second: Sequence[Anchor]) -> list[Anchor]:

@@ -128,7 +128,8 @@ def restore(
                 pass
         choices = {"strategy": strategy, "workspace": workspace, "dry_run": dry_run}
         reply = _call(memories, "backup_restore", here=absent and dry_run, **source, **choices)
-        reply |= _unverified(source)
+        if warnings := [*reply.get("warnings", []), *_unverified(source).get("warnings", [])]:
+            reply["warnings"] = warnings
     if json:
         print_json(reply)
         return

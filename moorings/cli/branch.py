@@ -1,14 +1,18 @@
 """What a branch touches, symbol by symbol."""
 
 import os
+import zlib
 from pathlib import Path
 
 from indexer.parsing import parse
+from indexer.parsing.worker import ParseJob
+from indexer.parsing.workers import WORKERS, Unreadable
 from moorings_core import limits
 from moorings_core.anchors.likeness import parameters
 from moorings_core.credentials import is_secret_file, redact
 from moorings_core.errors import MooringsError
-from moorings_core.git import git, top_of
+from moorings_core.folders import top_of
+from moorings_core.git import git
 from moorings_core.text import decode
 
 Touched = tuple[str, str, str, str]
@@ -57,16 +61,22 @@ def _saved(file: Path) -> bytes | None:
 
 
 def _contents(path: str, data: bytes | None) -> set[tuple[Touched, int]]:
-    """The file and its symbols as the indexer reads them, each with a hash of its text."""
-    text = decode(data) if data is not None and len(data) <= limits.SOURCE_FILE_BYTES else None
-    if text is None:
+    if data is None or len(data) > limits.SOURCE_FILE_BYTES:
+        return set()
+    [found] = WORKERS.run([ParseJob(_read_symbols, path, data)])
+    return set() if isinstance(found, Unreadable) else found
+
+
+def _read_symbols(path: str, data: bytes, fault: str) -> set[tuple[Touched, int]]:
+    """The file and its symbols as the indexer reads them, each with a checksum of its text."""
+    if (text := decode(data)) is None:
         return set()
     text = redact(text)
-    outline, lines = parse(path, text).outline, text.split("\n")
-    return {((path, "", "", outline.fingerprint), hash(text.rstrip("\n")))} | {
+    outline, lines = parse(path, text, fault).outline, text.encode(errors="replace").split(b"\n")
+    return {((path, "", "", outline.fingerprint), zlib.crc32(b"\n".join(lines).rstrip(b"\n")))} | {
         (
             (path, each.qualified, parameters(each.signature, each.name), each.fingerprint),
-            hash("\n".join(lines[each.start_line - 1 : each.end_line])),
+            zlib.crc32(b"\n".join(lines[each.start_line - 1 : each.end_line])),
         )
         for each in outline.symbols
     }

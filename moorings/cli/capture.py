@@ -10,7 +10,8 @@ from cyclopts import App, Parameter
 
 from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
 from moorings.owner.address import setting
-from moorings.owner.client import Connection, running_owner
+from moorings.owner.client import running_owner
+from moorings.owner.connection import Connection
 from moorings_core.errors import MooringsError
 
 _POLL_SECONDS = 0.3

@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from moorings.owner.address import existing_root
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 
 Reply = dict[str, Any]
 Root = Annotated[Path | None, Parameter(help="The project's folder. Default: the repo around the working directory.")]

@@ -121,15 +121,18 @@ def _pair(text: str) -> tuple[str, Any]:
 
 def read_text(path: Path) -> str:
     """A file, or standard input for `-`."""
-    from moorings_core.text import decode
+    from moorings_core.text import decode_with_warning
 
     try:
         with open(sys.stdin.fileno() if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
             data = file.read(limits.REQUEST_BYTES + 1)
     except OSError as error:
         raise MooringsError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(data) > limits.REQUEST_BYTES or (text := decode(data)) is None:
+    name = "Standard input" if str(path) == "-" else str(path)
+    text, warnings = decode_with_warning(data, name) if len(data) <= limits.REQUEST_BYTES else (None, [])
+    if text is None:
         raise MooringsError(f"{path} is not text of at most {limits.REQUEST_BYTES >> 20} MB.")
+    print_warnings({"warnings": warnings})
     return text
 
 

@@ -1,4 +1,4 @@
-"""`serve`, `mcp` and `stop`."""
+"""`serve`, `mcp`, `stop` and `repair`."""
 
 import os
 import sys
@@ -7,14 +7,14 @@ from typing import Literal
 
 from cyclopts import App
 
-from moorings.cli.common import Root, out
+from moorings.cli.common import Json, Root, out, plain, print_json, print_warnings
 from moorings.owner.address import project_root
 from moorings.owner.bridge import run_bridge
-from moorings.owner.client import stop_owner
+from moorings.owner.stopping import stop_owner
 
 
 def register(app: App) -> None:
-    for command in (serve, mcp, stop):
+    for command in (serve, mcp, stop, repair):
         app.command(command)
 
 
@@ -26,7 +26,7 @@ def serve(*roots: Path, only: Literal["memory", "indexer"] | None = None) -> Non
         only: Run just this service.
     """
     from moorings.host.serve import serve as run
-    from moorings_core.repos.scope import is_project
+    from moorings_core.folders import is_project
     from moorings_core.settings import load_settings
 
     around = project_root(None)
@@ -45,3 +45,18 @@ def stop() -> None:
     """End the process that owns the store. The next command starts another."""
     stopped = stop_owner()
     out.print(f"Stopped process {stopped.pid}." if stopped else "Nothing is running.")
+
+
+def repair(*, json: Json = False) -> None:
+    """Stop the owner, check the embedded store and rebuild what is damaged. Damaged files are kept aside."""
+    from moorings.host.repair import repair_store
+    from moorings_core.settings import load_settings
+
+    reply = repair_store(load_settings())
+    if json:
+        print_json(reply)
+        return
+    for notice in reply["repaired"] or ["No damage was found to the memories."]:
+        out.print(plain(notice))
+    out.print(plain(f"The {reply['store']} holds {reply['memories']:,} memories."))
+    print_warnings(reply)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from moorings.cli.common import Reply, err
-from moorings.owner.client import Connection
+from moorings.owner.connection import Connection
 from moorings_core.errors import MooringsError
 
 if TYPE_CHECKING:

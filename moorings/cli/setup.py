@@ -144,7 +144,7 @@ def hook() -> None:
 
 
 def _project(root: Path | None) -> Path | None:
-    from moorings_core.repos.scope import is_project
+    from moorings_core.folders import is_project
 
     folder = project_root(root)
     if not folder.is_dir():

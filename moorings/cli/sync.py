@@ -5,7 +5,8 @@ from cyclopts import App
 from memory_server.sync import OWNER_WITHOUT_SYNC
 from moorings.cli.common import Json, Reply, out, plain, print_json, print_warnings
 from moorings.owner.address import Address, setting
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 from moorings_core.errors import MooringsError
 
 

@@ -8,7 +8,7 @@ import platformdirs
 
 from moorings.editors.command import program, settings_option
 from moorings.editors.parts import Hooks, Server, Unit
-from moorings_core.agent_folders import claude_folder, codex_folder, folder_from
+from moorings_core.folders import claude_folder, codex_folder, folder_from
 
 _WORKSPACE = ("--root", "${workspaceFolder}")
 """For editors that may start a server in another folder than the project's, and fill in this variable."""

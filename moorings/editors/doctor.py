@@ -38,6 +38,7 @@ def examine(root: Path | None) -> Iterator[Finding]:
 def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
     try:
         with attach(root) as owner:
+            damage = [] if settings.moorings_url else owner.call("store_check").get("warnings", [])
             owner.call("memory_list", limit=1, compact=True)
             status = owner.call("index_status")
             capture = {} if settings.moorings_url else owner.call("capture_status")
@@ -45,7 +46,10 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
     except MooringsError as error:
         yield Finding("store", "failed", str(error), _store_remedy(settings))
         return
-    yield Finding("store", "ok", f"{status['store']}, through {process}")
+    for notice in damage:
+        yield Finding("store", "warning", notice, "This is shown for as long as that folder is there.")
+    if not damage:
+        yield Finding("store", "ok", f"{status['store']}, through {process}")
     yield _model(settings, status)
     yield from _capture(settings, capture)
     if root is None:
@@ -54,7 +58,7 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
     for checkout in status.get("checkouts", []):
         yield from _checkout(checkout)
     for warning in status.get("warnings", []):
-        if not status.get("embedding_error") or status["embedding_error"] not in warning:
+        if warning not in damage and (not status.get("embedding_error") or status["embedding_error"] not in warning):
             yield Finding("index", "warning", warning, f"The log has details: {Address().log}")
 
 
@@ -63,7 +67,7 @@ def _store_remedy(settings: Settings) -> str:
         return "Check MOORINGS_URL and MOORINGS_TOKEN, and that the team's services are running."
     if settings.qdrant_url:
         return "Start Qdrant and check QDRANT_URL and QDRANT_API_KEY, then run `moorings stop`."
-    return f"Check that {settings.moorings_home} can be written and has room, then run `moorings stop`."
+    return f"Check that {settings.moorings_home} can be written and has room, then run `moorings repair`."
 
 
 def _model(settings: Settings, status: Reply) -> Finding:

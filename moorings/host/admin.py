@@ -75,8 +75,14 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
             code_index().forget(checkout)
         return {"results": [checkout.root for checkout in checkouts]}
 
+    def store_check(arguments: Arguments, caller: Caller) -> Reply:
+        """Compare the embedded memories with their journal, and mend either."""
+        engine.collection.mend(thorough=True)
+        return {"warnings": engine.collection.kept_notices()}
+
     return Service(
         [
+            Tool(store_check, "local", "sets"),
             Tool(index_root, "local", "sets"),
             Tool(repo_list, "internal", "reads"),
             Tool(repo_merge, "local", "sets"),

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal
 
 from indexer.graph.service import graph_service
@@ -21,7 +22,8 @@ from moorings.host.anchors import anchored_memories
 from moorings.host.reembedding import reembedding_service
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, is_project
+from moorings_core.folders import is_project
+from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Service, Toolbox, Tools
 from moorings_core.settings import Settings
 
@@ -52,8 +54,9 @@ class Host:
             self.services["indexer"] = [indexer_service(self.index, self.search), graph_service(self.index, source)]
         self._all = [*self.services.get("indexer", []), *self.services.get("memory", [])]
         self._all += [admin_service(self.engine, self.index), reembedding_service(self.engine, self.index)]
-        self.toolboxes = {name: Toolbox(services, self._request) for name, services in self.services.items()}
-        self.everything = Toolbox(self._all, self._request)
+        toolbox = partial(Toolbox, around=self._request, notices=self.engine.collection.fresh_notices)
+        self.toolboxes = {name: toolbox(services) for name, services in self.services.items()}
+        self.everything = toolbox(self._all)
         self.tools: Tools = self.everything
         """Everything, for clients of the private socket."""
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import orjson
 
-from moorings.owner.address import Address, Announcement
+from moorings.owner.address import Address, Announcement, secrets_set
 from moorings.owner.lines import TOO_LONG, Overlong, request_lines
 from moorings_core import __version__, defaults
 from moorings_core.collection import SHARED_SETTINGS
@@ -21,6 +21,7 @@ from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply, Tools
 from moorings_core.settings import load_settings
+from moorings_core.text import without_lone_surrogates
 
 if TYPE_CHECKING:
     from moorings.dashboard.local import LocalDashboard
@@ -52,9 +53,8 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
         self.stopping = stopping
         self.welcomed = threading.Event()
         """Set once the first client no longer waits for its handshake."""
-        self.announcement = Announcement(
-            os.getpid(), self.server_address[1], secrets.token_hex(16), secrets.token_hex(16), __version__, background
-        )
+        ours, port = (secrets.token_hex(16), secrets.token_hex(16)), self.server_address[1]
+        self.announcement = Announcement(os.getpid(), port, *ours, __version__, background, secrets_set())
         self._address = address
         self._clients: set[socket.socket] = set()
         self._last_seen = time.monotonic()
@@ -151,7 +151,7 @@ class _Client(socketserver.StreamRequestHandler):
             try:
                 if isinstance(line, Overlong):
                     raise MooringsError(TOO_LONG)
-                request = orjson.loads(line)
+                request = orjson.loads(without_lone_surrogates(line))
                 self._send(reply=self.server.host.tools.call(request["tool"], request["arguments"], caller))
             except orjson.JSONDecodeError as error:
                 self._send(error=f"The arguments are not valid Unicode or JSON: {error}")

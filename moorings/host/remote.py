@@ -10,8 +10,9 @@ import httpx2
 import orjson
 
 from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.folders import is_project
 from moorings_core.repos.identity import REMOTE, Identities, Identity, machine_name
-from moorings_core.repos.scope import Caller, is_project
+from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Prompt, Reply, Tools
 from moorings_core.settings import Settings
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import uvicorn
-from filelock import FileLock, Timeout
 from sse_starlette.sse import AppStatus
 
 from moorings.dashboard.app import dashboard_routes
@@ -22,7 +21,7 @@ from moorings.host.metrics import metrics_routes
 from moorings.host.private_socket import PrivateSocket
 from moorings.host.systemd import notify_systemd
 from moorings.owner.address import Address
-from moorings.owner.client import stop_owner
+from moorings.owner.stopping import ownership
 from moorings_core.background import Job
 from moorings_core.collection import shared_choices
 from moorings_core.errors import MooringsError, UnavailableError
@@ -32,7 +31,6 @@ from moorings_core.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_TAKEOVER_ATTEMPTS = 120
 _GRACE_SECONDS = 5
 """For requests under way at a SIGTERM."""
 _STALLED_SECONDS = 10
@@ -62,7 +60,7 @@ def serve(settings: Settings, roots: list[Path], only: Only) -> None:
             name: stack.enter_context(_listen(settings, name, ports[name])) for name in ([only] if only else ports)
         }
         # Any number of single services may share a Qdrant server. Otherwise this process becomes the one owner.
-        address = None if only and settings.qdrant_url else stack.enter_context(_ownership())
+        address = None if only and settings.qdrant_url else stack.enter_context(ownership(Address()))
         host = Host(settings, only)
         stack.callback(host.close)
         _set_up(host, roots, stack)
@@ -84,30 +82,6 @@ def _listen(settings: Settings, name: str, port: int) -> socket.socket:
         raise MooringsError(f"Cannot listen on {settings.moorings_host}:{port}: {error.strerror}. {advice}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-@contextlib.contextmanager
-def _ownership() -> Iterator[Address]:
-    address = Address()
-    try:
-        address.prepare()
-    except OSError as error:
-        raise address.unusable(error) from error
-    with contextlib.ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(address.takeover_lock, timeout=2))
-        except Timeout:
-            raise MooringsError(
-                "Another `moorings serve` owns this store. To run the services apart, give them a QDRANT_URL."
-            ) from None
-        for _ in range(_TAKEOVER_ATTEMPTS):
-            stop_owner()
-            with contextlib.suppress(Timeout):  # a background owner that is still starting
-                stack.enter_context(FileLock(address.lock, timeout=0.5))
-                break
-        else:
-            raise MooringsError(f"The background owner does not let go of the store. See {address.log}.")
-        yield address
 
 
 def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:

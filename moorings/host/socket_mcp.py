@@ -12,6 +12,7 @@ from moorings_core import limits
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.mcp_server import mcp_server
 from moorings_core.serving.tools import Tools
+from moorings_core.text import without_lone_surrogates
 
 
 class _Streams:
@@ -25,7 +26,7 @@ class _Streams:
     async def __aiter__(self) -> AsyncIterator[str]:
         with contextlib.suppress(ConnectionError, ValueError):  # the editor has gone, or a line is past the limit
             async for line in self._reader:
-                yield line.decode(errors="replace")
+                yield without_lone_surrogates(line).decode(errors="replace")
 
     async def write(self, text: str) -> None:
         self._writer.write(text.encode())

@@ -4,14 +4,18 @@ import errno
 import json
 import os
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from moorings_core import defaults
 from moorings_core.errors import MooringsError
+from moorings_core.folders import top_of
 
-_SELECTING = ("QDRANT_URL", "MOORINGS_URL")
-"""With the collection's name, these decide which store is meant."""
+_SELECTING = {"QDRANT_URL": "QDRANT_API_KEY", "MOORINGS_URL": "MOORINGS_TOKEN"}
+"""With the collection's name, these choose the owner. A client with a wrong key gets its own, and breaks no other."""
+_SECRETS = ("EMBEDDING_API_KEY", "MOORINGS_CAPTURE_API_KEY", "MOORINGS_SYNC_URL")
+"""Some editors keep these from the programs that they start."""
 
 
 class Announcement(NamedTuple):
@@ -22,6 +26,8 @@ class Announcement(NamedTuple):
     """The owner answers with this, so that a stranger who has taken a dead owner's port learns nothing more."""
     version: str
     background: bool
+    secrets: Sequence[str] = ()
+    """The names of those that it was started with."""
 
 
 class Address:
@@ -32,6 +38,7 @@ class Address:
         selection = [setting(variable) or "" for variable in _SELECTING]
         key = "".join(each if each.isalnum() or each in "._-" else "_" for each in name[:128])
         if any(selection):
+            selection += [secret for url, name in _SELECTING.items() if setting(url) and (secret := setting(name))]
             key += f"-{zlib.crc32(' '.join(selection).encode()):08x}"
         self._folder = self.home / "run"
         self.lock = self._folder / f"{key}.lock"
@@ -47,9 +54,9 @@ class Address:
     def read(self) -> Announcement | None:
         try:
             fields = json.loads(self._file.read_bytes())
-        except (FileNotFoundError, NotADirectoryError, json.JSONDecodeError):  # a power cut can leave it empty
+            return Announcement(*(fields[name] for name in Announcement._fields if name in fields))
+        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):  # a power cut can leave it damaged
             return None
-        return Announcement(*(fields[name] for name in Announcement._fields))
 
     def announce(self, announcement: Announcement) -> None:
         draft = self._file.with_suffix(".new")
@@ -74,6 +81,10 @@ def setting(name: str) -> str | None:
     return value.strip() or None
 
 
+def secrets_set() -> list[str]:
+    return [name for name in _SECRETS if setting(name)]
+
+
 def existing_root(given: str | Path | None) -> Path:
     folder = project_root(given)
     if not folder.is_dir():
@@ -86,5 +97,4 @@ def project_root(given: str | Path | None, around: Path | None = None) -> Path:
     if given:
         return Path(given).expanduser().resolve()
     folder = (around or Path.cwd()).resolve()
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-    return folder if top == Path.home().resolve() else top  # dotfiles kept in git do not make the home a project
+    return top_of(folder) or folder

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from moorings.owner.address import existing_root
-from moorings.owner.client import Connection, attach
+from moorings.owner.client import attach
+from moorings.owner.connection import Connection
 from moorings.owner.lines import TOO_LONG, Overlong, request_lines
 from moorings_core.errors import MooringsError
 
@@ -37,7 +38,11 @@ class _Bridge:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._connection: Connection | None = None
-        self._handshake: list[bytes] = []
+        self._handshake: bytes | None = None
+        """Only one that succeeded, to repeat to the next owner."""
+        self._offered: dict[object, bytes] = {}
+        """`initialize` requests that have no answer yet, by id."""
+        self._initialized: list[bytes] = []
         self._pending: set[object] = set()
         self._changed = threading.Condition()
         self._output = threading.Lock()
@@ -61,8 +66,10 @@ class _Bridge:
                     self._pending.add(request_id)
                 elif method == "notifications/cancelled" and isinstance(message.get("params"), dict):
                     self._pending.discard(_id({"id": message["params"].get("requestId")}))
-            if method in ("initialize", "notifications/initialized"):
-                self._handshake = [line] if method == "initialize" else [*self._handshake[:1], line]
+            if method == "initialize":
+                self._offered[request_id] = line
+            elif method == "notifications/initialized":
+                self._initialized = [line]
             with contextlib.suppress(OSError):  # the reader sees the same failure, and answers for it
                 connection.socket.sendall(line)
             return
@@ -81,10 +88,10 @@ class _Bridge:
 
     def _connect(self) -> Connection:
         connection = attach(self._root, mode="mcp")
-        for at, line in enumerate(self._handshake):
-            connection.socket.sendall(line)
-            if at == 0:
-                connection.lines.readline()  # the editor has had this reply from an earlier owner
+        if self._handshake:
+            connection.socket.sendall(self._handshake)
+            connection.lines.readline()  # the editor has had this reply from an earlier owner
+            connection.socket.sendall(b"".join(self._initialized))
         self._connection = connection
         threading.Thread(target=self._relay, args=[connection], daemon=True).start()
         return connection
@@ -94,8 +101,11 @@ class _Bridge:
             for line in connection.lines:
                 if line.endswith(b"\n"):
                     self._write(line)
+                    reply = _parse(line)
                     with self._changed:
-                        self._pending.discard(_id(_parse(line)))
+                        if (offered := self._offered.pop(_id(reply), None)) and "result" in reply:
+                            self._handshake = offered
+                        self._pending.discard(_id(reply))
                         self._changed.notify_all()
         with self._changed:
             lost, self._pending, self._connection = self._pending, set(), None

@@ -1,85 +1,22 @@
 """Attaching to the owner, and starting one in the background if there is none."""
 
-import json
 import os
-import socket
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING
 
-from moorings.owner.address import Address, Announcement, setting
+from moorings.owner.address import Address, Announcement, secrets_set
+from moorings.owner.connection import Connection, Mode
 from moorings_core import __version__
 from moorings_core.errors import MooringsError, UnavailableError
 
 if TYPE_CHECKING:
     import subprocess
 
-Mode = Literal["calls", "mcp", "ui", "stop"]
-"""After the greeting: a line of JSON for each tool call and each reply; MCP as over stdio; or nothing."""
-
-_CLIENT_SETTINGS = (
-    "MOORINGS_REPO",
-    "MOORINGS_TOOL_TIER",
-    "EMBEDDING_MODEL",
-    "INDEX_MICRO_CHUNKS",
-    "MAX_MICRO_CHUNKS_PER_FILE",
-)
 _START_SECONDS = 120.0
-_GREETING_SECONDS = 60.0
 _RESPAWN_SECONDS = 1.0
 _LOG_BYTES = 5 * 1024 * 1024
-
-
-class Connection:
-    def __init__(self, announcement: Announcement, mode: Mode, root: Path | None, index: bool) -> None:
-        """Raises OSError if the announced owner is not there."""
-        self.announcement = announcement
-        self.socket = socket.create_connection(("127.0.0.1", announcement.port), _GREETING_SECONDS)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.lines = self.socket.makefile("rb")
-        try:
-            self._send({"secret": announcement.client_secret})
-            if self.lines.readline(200).strip() != announcement.owner_secret.encode():
-                raise ConnectionError("Another program has the owner's port.")
-            chosen = {name.lower(): value for name in _CLIENT_SETTINGS if (value := setting(name))}
-            self._send({"mode": mode, "root": root and str(root), "index": index, "settings": chosen})
-            self.welcome = self._receive()
-            """In the mode `ui`, the way into the dashboard."""
-        except BaseException:
-            self.close()
-            raise
-        self.socket.settimeout(None)
-
-    def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
-        try:
-            self._send({"tool": tool, "arguments": arguments})
-            return self._receive()
-        except OSError as error:
-            raise UnavailableError(f"The connection to the owner process was lost. See {Address().log}.") from error
-
-    def close(self) -> None:
-        self.lines.close()
-        self.socket.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _send(self, message: dict[str, Any]) -> None:
-        self.socket.sendall(json.dumps(message, default=str).encode() + b"\n")
-
-    def _receive(self) -> dict[str, Any]:
-        line = self.lines.readline()
-        if not line.endswith(b"\n"):
-            raise ConnectionError("The owner closed the connection.")
-        message = json.loads(line)
-        if "error" in message:
-            raise MooringsError(message["error"])
-        reply: dict[str, Any] = message["reply"]
-        return reply
 
 
 def running_owner(mode: Mode = "calls", root: Path | None = None, *, index: bool = False) -> Connection | None:
@@ -96,7 +33,9 @@ def attach(root: Path | None = None, *, mode: Mode = "calls", index: bool = True
     child, started, logged = None, 0.0, 0
     while time.monotonic() < deadline:
         found = address.read()
-        if found and found.background and _numbers(found.version) < _numbers(__version__):
+        if found and found.background and _is_outdone(found):
+            from moorings.owner.stopping import stop_owner
+
             stop_owner()
         if connection := running_owner(mode, root, index=index):
             return connection
@@ -108,25 +47,6 @@ def attach(root: Path | None = None, *, mode: Mode = "calls", index: bool = True
             (child, logged), started = start_owner(address), time.monotonic()
         time.sleep(0.01)
     raise UnavailableError(f"No owner process answered within {_START_SECONDS:g} s. See {address.log}.")
-
-
-def stop_owner() -> Announcement | None:
-    """Ask the owner to end, and wait until it has let go of the store. None if there was none."""
-    connection = running_owner("stop")
-    if connection is None:
-        return None
-    from filelock import FileLock, Timeout
-
-    connection.close()
-    address, deadline = Address(), time.monotonic() + _START_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            with FileLock(address.lock, timeout=0.1):
-                return connection.announcement
-        except Timeout:
-            if (successor := address.read()) and successor != connection.announcement:
-                return connection.announcement
-    raise UnavailableError(f"The owner process {connection.announcement.pid} did not stop.")
 
 
 def start_owner(address: Address) -> "tuple[subprocess.Popen[bytes], int]":
@@ -151,6 +71,12 @@ def start_owner(address: Address) -> "tuple[subprocess.Popen[bytes], int]":
             return child, log.tell()
     except OSError as error:
         raise address.unusable(error) from error
+
+
+def _is_outdone(owner: Announcement) -> bool:
+    """Whether an owner that this client started would be newer, or have keys that this one lacks."""
+    theirs, ours = _numbers(owner.version), _numbers(__version__)
+    return theirs < ours or (theirs == ours and set(owner.secrets) < set(secrets_set()))
 
 
 def _numbers(version: str) -> list[int]:

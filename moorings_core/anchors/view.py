@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterable, Mapping
 
 from moorings_core import lexical, schema
@@ -16,6 +16,8 @@ from moorings_core.store.filters import AllOf, Eq
 
 _SOURCE_CHARACTERS = 12_000
 """Of a longer file or symbol, only the start is stored and compared. Its fingerprint covers all of it."""
+_CROWDED_LINE = 8
+"""Symbols are compared by their lines, which tell nothing of each where more than these share one."""
 _MEMBERS = 500
 _CACHED_FILES = 256
 _HOLDERS = 40
@@ -38,6 +40,7 @@ class File:
         self._store = store
         self._indexed = indexed
         self._lines: list[str] | None = None
+        self._on_line = Counter(symbol.start_line for symbol in indexed.symbols)
         self._features: dict[Symbol, Features] = {}
 
     def source(self, symbol: Symbol) -> tuple[str, bool]:
@@ -54,6 +57,8 @@ class File:
         return "\n".join(lines).rstrip("\n"), False
 
     def features(self, symbol: Symbol) -> Features:
+        if self._on_line[symbol.start_line] > _CROWDED_LINE:
+            return frozenset()
         if symbol not in self._features:
             self._features[symbol] = features(self.source(symbol)[0], symbol.name, self.whole.path)
         return self._features[symbol]

@@ -1,5 +1,6 @@
 """What identifies the repo that a folder belongs to. A folder's name alone never does."""
 
+import contextlib
 import secrets
 import socket
 import time
@@ -7,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 from moorings_core import git
+from moorings_core.folders import top_of
 from moorings_core.settings import Settings
 
 REMOTE, ROOT, FOLDER, NAMED = "remote:", "root:", "path:", "name:"
 """The kinds of alias."""
 _REIDENTIFY_SECONDS = 30.0
-"""How soon a remote that was added, or another repo cloned to the same path, is noticed."""
+"""How soon a first commit is noticed, or a remote that was added to a worktree's repository."""
 _LONGEST_CHAIN = 5
 """Clones of clones on one machine are followed this far, which also ends a cycle."""
 
@@ -22,22 +24,26 @@ def machine_name(settings: Settings) -> str:
     if settings.moorings_machine:
         return settings.moorings_machine
     file = settings.moorings_home / "machine"
-    if not file.exists():
+    if not _name_in(file):
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft = file.with_name(f"machine.{secrets.token_hex(4)}")
         draft.write_text(f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(3)}", encoding="utf-8")
-        if file.exists():
+        if _name_in(file):
             draft.unlink()
         else:
             draft.replace(file)
-    return file.read_text(encoding="utf-8").strip()
+    return _name_in(file)
+
+
+def _name_in(file: Path) -> str:
+    return file.read_text("utf-8", "replace").strip() if file.exists() else ""
 
 
 class Identity:
     """The aliases that a folder's repo may be known by."""
 
     def __init__(self, folder: Path, machine: str) -> None:
-        top = git.top_of(folder)
+        top = top_of(folder)
         self.top = top or folder
         self.folder_alias = f"{FOLDER}{machine}:{self.top}"
         self._in_git = top is not None
@@ -75,10 +81,20 @@ class Identities:
 
     def __init__(self, machine: str) -> None:
         self._machine = machine
-        self.known: dict[Path, tuple[float, Identity]] = {}
+        self._known: dict[Path, tuple[float, object, Identity]] = {}
 
     def of(self, folder: Path) -> Identity:
-        cached = self.known.get(folder)
-        if cached is None or time.monotonic() - cached[0] > _REIDENTIFY_SECONDS:
-            cached = self.known[folder] = time.monotonic(), Identity(folder, self._machine)
-        return cached[1]
+        cached, stamp = self._known.get(folder), _git_stamp(folder)
+        if cached is None or cached[1] != stamp or time.monotonic() - cached[0] > _REIDENTIFY_SECONDS:
+            cached = self._known[folder] = time.monotonic(), stamp, Identity(folder, self._machine)
+        return cached[2]
+
+
+def _git_stamp(folder: Path) -> object:
+    """It changes when a remote is added, or another repository takes this one's place."""
+    top = top_of(folder)
+    for name in (".git/config", ".git") if top else ():  # in a worktree, .git is a file
+        with contextlib.suppress(OSError):
+            status = Path(top or folder, name).stat()
+            return top, status.st_ino, status.st_ctime_ns
+    return None

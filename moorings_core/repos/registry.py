@@ -56,8 +56,10 @@ def _digest(text: str, size: int) -> str:
 
 
 class Registry:
-    def __init__(self, collection: Collection, machine: str) -> None:
+    def __init__(self, collection: Collection, machine: str, *, shared: bool) -> None:
+        """Unless the collection is `shared` with other machines, all its folders are this one's, under any name."""
         self.machine = machine
+        self._shared = shared
         self._collection = collection
         self._lock = threading.RLock()
         self._read_at = -_REREAD_SECONDS
@@ -142,6 +144,8 @@ class Registry:
         repo = self._with_alias(identity.root_aliases, weaker) if any(r.known_by(ROOT) for r in weaker) else None
         by_path = [each for each in weaker if each.known_by(FOLDER) and not each.known_by(REMOTE, ROOT)]
         repo = repo or self._with_alias([identity.folder_alias], by_path)
+        if repo is None and not self._shared:
+            repo = next((r for r in by_path if any(a.endswith(f":{identity.top}") for a in r.aliases)), None)
         if repo is None:
             return new_repo(identity.name, identity.alias)
         return repo if identity.alias in repo.aliases else self.save(replace(repo, aliases=[identity.alias]))

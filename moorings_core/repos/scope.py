@@ -1,16 +1,21 @@
 """Whose repo a call is about."""
 
+import difflib
 import os
-from dataclasses import dataclass, field
-from functools import lru_cache
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from moorings_core import git, schema
+from moorings_core import schema
 from moorings_core.errors import MooringsError
+from moorings_core.folders import is_project, top_of
+from moorings_core.repos.identity import REMOTE
 from moorings_core.repos.registry import Checkout, Registry, Repo
 from moorings_core.store.filters import Filter, In
 
 _EXACT = "scope:"
+_OWN_REPO = re.compile(r"\./?|(?:current|this|my|own)(?:[ _-]?(?:repo|repository|project))?|here|default|cwd", re.I)
+"""What agents write when they mean the repo that they are in."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Scope:
     checkout: Checkout | None = None
     chosen: bool = True
     """False where `repo` is None only because nothing said which."""
+    warnings: tuple[str, ...] = ()
+    """For the reply to a write."""
 
     @property
     def argument(self) -> str:
@@ -48,16 +55,6 @@ class Scope:
         return In(schema.REPO, [*self.repo.ids, schema.EVERY_REPO]) if self.repo else None
 
 
-def is_project(folder: Path) -> bool:
-    """Editors start servers in the home folder or `/` when no project is open. Those are never scanned."""
-    return _is_apart_from(folder, os.path.expanduser("~"))  # noqa: PTH111  (every call asks, and paths are slow)
-
-
-@lru_cache(maxsize=256)
-def _is_apart_from(folder: Path, home: str) -> bool:
-    return not Path(home).resolve().is_relative_to(folder) and folder != folder.parent
-
-
 def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, create: bool = False) -> Scope:
     """The tool's argument; else the connection's root or repo; else the only repo indexed.
 
@@ -65,11 +62,14 @@ def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, 
     """
     if argument and argument.startswith(_EXACT) and argument.count(":") >= 3:
         return _exact(registry, *argument.split(":", 3)[1:])
-    if argument:
+    if argument and not (_OWN_REPO.fullmatch(argument.strip()) and registry.find(argument) is None):
+        own = _own(registry, caller)
+        if own and own.repo and _means(argument, own.repo) and not _find(registry, argument):
+            return own
         scope = _named(registry, caller, argument, create=create)
-        own = _own(registry, caller) if caller.root else None
-        same_repo = own and own.repo and scope.repo and own.repo.id == scope.repo.id
-        return own if own and same_repo and registry.find(argument) else scope  # a repo's name keeps the checkout
+        if own and own.repo and scope.repo and own.repo.id == scope.repo.id and caller.root:
+            return scope if Path(argument).is_absolute() or registry.checkout(argument) else own  # keeps the checkout
+        return _with_warning(registry, scope, own)
     if own := _own(registry, caller):
         return own
     indexed = {repo.id: repo for each in registry.checkouts() if (repo := registry.repo(each.repo))}
@@ -83,6 +83,30 @@ def repo_for_write(registry: Registry, scope: Scope) -> str:
     if not scope.chosen and registry.checkouts():
         raise MooringsError(f'Say which repo this belongs to, or "*" for all. {_known(registry)}')
     return schema.EVERY_REPO
+
+
+def _means(text: str, repo: Repo) -> bool:
+    """Whether the text is the repo's name, or `owner/name` as in its remote."""
+    spelled = text.strip().casefold().strip("/").removesuffix(".git")
+    remotes = [alias for alias in repo.aliases if alias.startswith(REMOTE)]
+    if "/" in spelled and remotes:
+        return any(remote.endswith((f"/{spelled}", f":{spelled}")) for remote in remotes)
+    return spelled.count("/") < 2 and spelled.rpartition("/")[2] == repo.name.casefold() and text[0] != "/"
+
+
+def _with_warning(registry: Registry, scope: Scope, own: Scope | None) -> Scope:
+    """A name that makes a new repo beside others is often a slip."""
+    if scope.repo is None or registry.repo(scope.repo.id):
+        return scope
+    others = [*registry.repos(), *([own.repo] if own and own.repo else [])]
+    names = [each.name for each in others if each.id != scope.repo.id]
+    if not (nearest := difflib.get_close_matches(scope.repo.name, names, 1, 0)):
+        return scope
+    warning = (
+        f"No repo was known as {scope.repo.name!r}, so this went to a new one, which no other repo's searches see. "
+        f"The nearest name is {nearest[0]!r}. memory_update with metadata.repo moves a memory."
+    )
+    return replace(scope, warnings=(warning,))
 
 
 def _exact(registry: Registry, checkout_id: str, repo_id: str, name: str) -> Scope:
@@ -109,7 +133,7 @@ def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Sco
     if checkout and checkout.repo in repo.ids:
         return Scope(repo, checkout)
     around = [each for each in registry.checkouts(repo) if each.machine == registry.machine]
-    return Scope(repo, next((each for each in around if Path(each.root) == git.top_of(folder)), None))
+    return Scope(repo, next((each for each in around if Path(each.root) == top_of(folder)), None))
 
 
 def _named(registry: Registry, caller: Caller, text: str, *, create: bool) -> Scope:
@@ -120,6 +144,8 @@ def _named(registry: Registry, caller: Caller, text: str, *, create: bool) -> Sc
     registry.reload()  # another process may have added it a moment ago
     if scope := _find(registry, text):
         return scope
+    if "/" in text and len(meant := [repo for repo in registry.repos() if _means(text, repo)]) == 1:
+        return _of(registry, meant[0])
     if caller.root and Path(text).is_absolute() and os.path.isdir(text):  # noqa: PTH112  (no error on a long name)
         return _of_folder(registry, Path(text).resolve())
     if create and not Path(text).is_absolute():

@@ -1,6 +1,7 @@
 """Tool arguments: plain schemas going out, generous reading coming in, and errors that name the remedy."""
 
 import difflib
+import re
 from typing import Annotated, Any, TypeVar
 
 import orjson
@@ -13,6 +14,7 @@ Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 QueryText = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
 
 _KEPT = ("type", "description", "enum", "default", "minimum", "maximum")
+_BROKEN_LIST = re.compile(r"""\s*(?:\[\s*["'{]|\{\s*["']|\[[^\]]*$)""")
 _SHOWN_PROBLEMS = 5
 _schemas: dict[type, dict[str, Any]] = {}
 
@@ -56,7 +58,7 @@ class SearchArguments(Arguments):
             query = _json(query, list)
         if isinstance(query, list) and query:
             more = _as({"type": "array"}, given.get("phrasings") or [])
-            return {**given, "query": query[0], "phrasings": [*query[1:], *more]}
+            return {**given, "query": query[0], "phrasings": more if isinstance(more, str) else [*query[1:], *more]}
         return {**given, "query": query.strip()} if isinstance(query, str) else given
 
     @property
@@ -107,6 +109,8 @@ def _as(schema: dict[str, Any], value: Any) -> Any:
     if schema.get("type") == "array" and not isinstance(value, list | tuple):
         if isinstance(value, str):
             value = _json(value, list | dict)
+        if isinstance(value, str) and _BROKEN_LIST.match(value):
+            return value  # which validation refuses by name
         if isinstance(value, str):
             return [item for part in value.split(",") if (item := part.strip())]
         return value if isinstance(value, list) else [value]
@@ -134,5 +138,7 @@ def _explain(model: type[Arguments], problem: Any) -> str:
         return f"There is no argument {name!r}." + (f" The arguments are: {', '.join(known)}." if known else "")
     if problem["type"] == "missing":
         return f"{name!r} is required and cannot be empty."
+    if problem["type"] == "list_type" and isinstance(problem["input"], str):
+        return f"{name!r} starts as JSON and is not valid JSON. Give a list, or text separated by commas."
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     return f"{name!r}: {message}." if name else f"{message}."

@@ -6,10 +6,11 @@ from typing import Any
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from moorings_core import __version__, limits
 from moorings_core.errors import MooringsError
@@ -18,6 +19,9 @@ from moorings_core.serving.guard import Guard
 from moorings_core.serving.mcp_server import mcp_server
 from moorings_core.serving.tools import LISTED_TIERS, Tools
 from moorings_core.settings import Settings
+from moorings_core.text import without_lone_surrogates
+
+_MOST_HELD_BYTES = 1 << 20
 
 
 def caller_of(request: Any, settings: Settings) -> Caller:
@@ -67,4 +71,29 @@ def http_app(
         Route("/healthz", healthz),
         Route("/readyz", readyz),
     ]
-    return Guard(Starlette(routes=[*own, *routes], lifespan=lambda app: sessions.run()), settings)
+    app = Starlette(routes=[*own, *routes], lifespan=lambda app: sessions.run())
+    return Guard(_mending_surrogates(app), settings)
+
+
+def _mending_surrogates(app: ASGIApp) -> ASGIApp:
+    """The SDK would refuse the whole of a JSON body for half of a surrogate pair."""
+
+    async def mended(scope: Scope, receive: Receive, send: Send) -> None:
+        held = b""
+
+        async def receive_mended() -> Message:
+            nonlocal held
+            message = await receive()
+            if message["type"] != "http.request":
+                return message
+            body = held + message.get("body", b"")
+            # A cut after a space or a quote splits no escape. The tail waits for the next piece.
+            end = max(body.rfind(b" "), body.rfind(b'"')) + 1 if message.get("more_body") else len(body)
+            end = end if len(body) - end < _MOST_HELD_BYTES else len(body)
+            held = body[end:]
+            return {**message, "body": without_lone_surrogates(body[:end])}
+
+        is_json = scope["type"] == "http" and "json" in Headers(scope=scope).get("content-type", "")
+        await app(scope, receive_mended if is_json else receive, send)
+
+    return mended

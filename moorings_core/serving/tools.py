@@ -104,14 +104,18 @@ class CallArguments(Arguments):
 
 class Toolbox:
     def __init__(
-        self, services: Iterable[Service], around: Callable[[], AbstractContextManager[object]] = nullcontext
+        self,
+        services: Iterable[Service],
+        around: Callable[[], AbstractContextManager[object]] = nullcontext,
+        notices: Callable[[], list[str]] = list,
     ) -> None:
-        """Every call runs within `around()`."""
+        """Every call runs within `around()`, and every reply has `notices()` among its warnings."""
         services = list(services)
         self.instructions = "\n".join(service.instructions for service in services if service.instructions)
         self.prompts: Sequence[Prompt] = [prompt for service in services for prompt in service.prompts]
         self.observe: Callable[[str, float, bool], None] = lambda tool, seconds, failed: None
         self._around = around
+        self._notices = notices
         own = [Tool(self.discover_tools, "essential", "reads"), Tool(self.call_tool, "essential", "destroys")]
         self.tools = {tool.name: tool for tool in [*(tool for each in services for tool in each.tools), *own]}
         self._models: dict[str, type[Arguments]] = {}
@@ -131,6 +135,8 @@ class Toolbox:
             checked = validate(self._models[name], arguments or {}, name)
             with self._around():
                 reply: Reply = without_empty(tool.handler(checked, caller))
+            if notices := self._notices():
+                reply["warnings"] = list(dict.fromkeys([*notices, *reply.get("warnings", ())]))
             failed = False
         except MooringsError:
             raise

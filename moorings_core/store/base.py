@@ -82,7 +82,7 @@ class Store(Protocol):
         """Set these vectors by point id, and keep the others. A point that is gone is passed over."""
 
     def set_fields(self, where: Filter, key: str, values: Payload) -> None:
-        """Merge the values into the object at `key` of each matching point."""
+        """Merge the values into the object at the top-level `key` of each matching point."""
 
     def delete(self, where: Filter) -> None: ...
 

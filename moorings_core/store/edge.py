@@ -3,7 +3,7 @@
 import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ class EdgeStore:
         self._lock = threading.RLock()
         self._open: edge.EdgeShard | None = None
         self._closed = False
+        self._failed = False
         self._backlog = 0
 
     def exists(self) -> bool:
@@ -52,8 +53,6 @@ class EdgeStore:
 
     def prepare(self) -> None:
         with self._lock:
-            if not self.exists():
-                self._create()
             with self._shard() as shard:
                 indexed = shard.info().payload_schema
             missing = {key: kind for key, kind in self._layout.indexes.items() if key not in indexed}
@@ -65,7 +64,7 @@ class EdgeStore:
         draft = self._folder.with_name(self._folder.name + ".new")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        _require_space(draft)
+        require_space(draft)
         idf = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
         config = edge.EdgeConfig(
             vectors={},
@@ -77,24 +76,45 @@ class EdgeStore:
         edge.EdgeShard.create(str(draft), config).close()
         draft.rename(self._folder)
 
+    def _load(self) -> edge.EdgeShard:
+        if not self._folder.is_dir():
+            self._create()
+        with self._engine_errors():
+            return edge.EdgeShard.load(str(self._folder))
+
+    def _unload(self) -> None:
+        shard, self._open = self._open, None
+        if shard is not None:
+            with suppress(MooringsError), self._engine_errors():  # it is checked when it is next opened
+                shard.close()
+
     @contextmanager
     def _shard(self) -> Iterator[edge.EdgeShard]:
-        with self._lock:
+        with self._lock, self._engine_errors():
             if self._closed:
                 raise UnavailableError("The store has been closed.")
-            try:
-                if self._open is None:
-                    _require_space(self._folder)  # loading replays the log, and so writes too
-                    self._open = edge.EdgeShard.load(str(self._folder))
-                yield self._open
-            except Exception as error:
-                if type(error) is not Exception:  # the engine reports its own failures as bare Exceptions
-                    raise
-                raise MooringsError(f"The embedded store in {self._folder} failed: {error}") from error
+            if self._open is None:
+                self._folder.parent.mkdir(parents=True, exist_ok=True)
+                require_space(self._folder.parent)  # loading replays the log, and so writes too
+                self._open = self._load()
+                self._failed = False
+            yield self._open
+
+    @contextmanager
+    def _engine_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            # The engine reports its failures as bare Exceptions, and its panics as a class that cannot be imported.
+            if type(error) is not Exception and type(error).__name__ != "PanicException":
+                raise
+            self._failed = True
+            advice = "If this goes on, run `moorings repair`."
+            raise MooringsError(f"The embedded store in {self._folder} failed: {error}. {advice}") from error
 
     def _update(self, operation: edge.UpdateOperation, points: int) -> None:
-        _require_space(self._folder)
         with self._shard() as shard:
+            require_space(self._folder.parent)
             shard.update(operation)
             self._backlog += points
             if self._backlog >= _UPKEEP_POINTS:
@@ -110,7 +130,7 @@ class EdgeStore:
             shard.optimize()
 
     def dense_vectors(self) -> dict[str, int]:
-        with self._lock:  # the binding has no getter for a live shard's configuration
+        with self._shard():  # the binding has no getter for a live shard's configuration
             config = orjson.loads((self._folder / "edge_config.json").read_bytes())
         return {name: params["size"] for name, params in config["vectors"].items()}
 
@@ -202,15 +222,14 @@ class EdgeStore:
 
     def close(self) -> None:
         with self._lock:
+            if self._open is not None and self._folder.is_dir() and not self._failed:
+                with self._shard() as shard:
+                    self._vacuum(shard)
             self._closed = True
-            if self._open is not None:
-                if self._folder.is_dir():
-                    self._vacuum(self._open)
-                self._open.close()
-                self._open = None
+            self._unload()
 
 
-def _require_space(folder: Path) -> None:
+def require_space(folder: Path) -> None:
     if shutil.disk_usage(folder).free < _RESERVE_BYTES:
         raise UnavailableError(
             f"The disk that holds {folder} is full (under {_RESERVE_BYTES >> 20} MB free), so nothing was written. "

@@ -118,15 +118,3 @@ def test_signature_and_doc_are_clipped():
 def test_deep_nesting_keeps_the_outer_symbols():
     found = symbols("a.js", "function f() {" * 3000 + "}" * 3000)
     assert found[:2] == [("function", "f"), ("function", "f.f")]
-
-
-def test_a_parse_past_the_deadline_gives_line_chunks_and_spoils_no_other(monkeypatch):
-    text = "def f():\n    return 1\n" * 500
-    with monkeypatch.context() as patch:
-        patch.setattr(grammars, "DEADLINE_SECONDS", 0)
-        patch.setattr(grammars, "DEADLINE_SECONDS_PER_MEGABYTE", 0)
-        parsed = parse("a.py", text)
-    assert "did not finish" in parsed.note
-    assert (parsed.language, parsed.outline.symbols) == ("python", [])
-    assert "\n".join(chunk.text for chunk in parsed.chunks) == text.rstrip()
-    assert symbols("b.py", "def g(): pass\n") == [("function", "g")]
