@@ -77,7 +77,7 @@ class CodeIndex:
     def scope(self, caller: Caller, repo: str | None) -> tuple[Scope, list[Checkout]]:
         """The caller's scope, and the checkouts to search for it: with no one repo, one of each."""
         registry = self.engine.registry
-        if caller.root and not repo and is_project(caller.root):
+        if caller.root and not repo and is_project(caller.root) and caller.root.is_dir():
             own = registry.checkout(registry.checkout_id(caller.root))
             if own is None or own.repo not in registry.identify(caller.root, caller.repo).ids:
                 self.add_root(caller.root, caller.repo)

@@ -53,16 +53,21 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@'\"]{0,100}:([^\s/@'\"]{3,200})@")
+_LOGINS = [
+    re.compile(r"curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]{1,60}:([^\s'\"]{6,200})"),
+    re.compile(r"(?:ogin|reds|redentials)\W{1,4}[\w.@-]{1,60} ?/ ?([^\s'\"`/]{6,200}+)(?!/)"),
+]
+"""A name and a password together."""
 _HEADERS = [re.compile(scheme + r" ([\w.~+/=-]{16,})") for scheme in ("Bearer", "Basic", "Token")]
 _PREFIXED = re.compile(r"[_.:-]([A-Za-z0-9]{24,}+[\w-]*+)")
 """The random part of a key in the usual shape: `dop_v1_…`, `hvs.…`."""
 _VENDOR = re.compile(r"(?<![\w./+=-])(?:[a-zA-Z][a-zA-Z0-9]{1,11}[_.-]){1,3}\Z")
-_PUBLIC = re.compile(r"(?:sha\d*|md5|h1|pk|pub|hash|commit|rev|ref|id|[A-Z][a-z]+)[_.-]")
+_PUBLIC = re.compile(r"(?:sha\d*|md5|h1|pk|pub|hash|commit|rev|ref|id|[A-Z][a-z]+\d*)[_.-]")
 """Prefixes of digests and of what is meant to be seen."""
 _KEYWORDS = ("pass(?:word|wd|phrase)?", "pwd", "pw", "secret", "token", "key", "auth", "credentials?", "sig(?:nature)?")
 _ASSIGNED = (
     r"(?P<more>(?:[_-]?(?:key|base|value|string|prod|production|staging|live|\d))*+)(?:(?P<assigned>"
-    r"[*_`'\"\]]{0,3}+[ \t]{0,20}+(?::[ \t]?[&\w' .<>\[\]?]{1,20}?=|[ \t]string[ \t]?=|:=|=>|[:=>|]|(?<=['\"]),|\()"
+    r"[*_`'\"\]]{0,3}+[ \t]{0,20}+(?::[ \t]?[&\w' .<>\[\]?]{1,20}?=|string[ \t]?=|:=|=>|[:=>|]|(?<=['\"]),|\()"
     r"(?:\*\*|__)?)|['\"][ \t]value=|[*`'\"]{0,2}[ \t](?:(?:for|of|on|to)(?: [\w@.-]{1,40}){1,4}?(?::| is)"
     r"|is(?: now)?:?|was|to|(?=[ \t])|(?<=[ \t])))[ \t]{0,20}+"
     r"(?:b?(?P<mark>['\"`])(?P<quoted>[^\s'\"`]{6,500}+)(?P=mark)"
@@ -76,7 +81,7 @@ _SECRET_KEY = re.compile(
 """Most keys are no secrets, so any other needs a long random value."""
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _PLACEHOLDER = re.compile(
-    r"^[$<{%(\[~.]|^/\w*+/[a-z]{3}|[{<]|://|\.\.\.|xxx|\*\*\*|example|your|change.?me|placeholder|redacted|dummy",
+    r"^[$<{(\[~.]|^%(?:\w+%|\(|[sd]\b)|^/\*|^/\w*+/[a-z]{3}|[{<]|://|\.\.\.|xxxx|^xxx|\*\*\*|example|your|change.?me|placeholder|redacted|dummy",
     re.IGNORECASE,
 )
 _NAME_LIKE = re.compile(
@@ -91,6 +96,8 @@ _TERM = re.compile(
     re.IGNORECASE,
 )
 """Algorithms, products and amounts: what people write of a password, and not as one."""
+_VARIABLE = re.compile(r"_?(?:[A-Z]{0,6}[a-z]{2,}+[_-]?|To|Of|By|In|On|Or|Is|As|At){2,}[A-Z]{0,5}\$?\d{0,2}")
+_CAPITALS_WITHIN = re.compile(r"[a-z][A-Z]")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 _LONG_SECRET = 20
 """From here on, a run of letters and digits that makes no words is a secret wherever a keyword is near."""
@@ -137,6 +144,9 @@ def _find(text: str) -> Iterator[Credential]:
     for match in _URL_PASSWORD.finditer(text):
         if not _PLACEHOLDER.search(match[1]) and match[1].lower() not in ("pass", "password", "secret", "token"):
             yield Credential("a password in a URL", *match.span(1))
+    for match in (match for pattern in _LOGINS for match in pattern.finditer(text)):
+        if _is_password(match[1]) and not (_PLACEHOLDER.search(match[1]) or _NAME_LIKE.fullmatch(match[1])):
+            yield Credential("a password", *match.span(1))
     for match in (match for pattern in _HEADERS for match in pattern.finditer(text)):
         if _is_random(match[1]) and not _PLACEHOLDER.search(match[1]):
             yield Credential("a bearer token", *match.span(1))
@@ -163,11 +173,22 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
     is_named = is_password or keyword in ("secret", "token") or (keyword == "key" and bool(_SECRET_KEY.search(before)))
     if _is_random(value) and len(value) >= (_LONG_SECRET - 8 if is_named else _LONG_SECRET):
         is_digest = value.islower() and all(each in "0123456789abcdef-" for each in value)
-        return is_named or not (is_digest or before.endswith(("public", "public_", "public ", "pub", "cache_")))
+        return (
+            is_named
+            or keyword == "sig"
+            or not (is_digest or before.endswith(("public", "public_", "public ", "pub", "cache_")))
+        )
     is_code = not match["quoted"] and ("." in value or (match["assigned"] and match["assigned"][-1] in "(,>|"))
-    if not is_named or is_code or _TERM.fullmatch(value) or not (match["assigned"] or is_password):
+    is_variable = not (match["quoted"] or is_password) and _VARIABLE.fullmatch(value)
+    if not is_named or is_code or is_variable or not (match["assigned"] or is_password):
         return False
-    return any(map(str.isalpha, value)) and any(map(str.isdigit, value))
+    return _is_password(value)
+
+
+def _is_password(value: str) -> bool:
+    if any(map(str.isdigit, value)):
+        return any(map(str.isalpha, value)) and not _TERM.fullmatch(value)
+    return len(_CAPITALS_WITHIN.findall(value)) > 1 and not _VARIABLE.fullmatch(value)
 
 
 def _is_vendor_key(prefix: str, value: str) -> bool:

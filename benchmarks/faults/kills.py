@@ -119,6 +119,8 @@ def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
             with attach(project.root) as owner:
                 check(owner)
                 start_seconds = time.monotonic() - started
+                for writer in writers:  # the first writes wait for the model, which can outlast the life below
+                    writer.write_any(owner)
             killed = threading.Event()
             working = [pool.submit(writer.work, attach(project.root)) for writer in writers]
             working.append(pool.submit(edit, killed))

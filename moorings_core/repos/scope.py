@@ -128,8 +128,10 @@ def _of(registry: Registry, repo: Repo) -> Scope:
 
 
 def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Scope:
-    repo = registry.identify(folder, name)
     checkout = registry.checkout(registry.checkout_id(folder))
+    if checkout and not folder.is_dir():
+        return Scope(registry.repo(checkout.repo), checkout)
+    repo = registry.identify(folder, name)
     if checkout and checkout.repo in repo.ids:
         return Scope(repo, checkout)
     around = [each for each in registry.checkouts(repo) if each.machine == registry.machine]

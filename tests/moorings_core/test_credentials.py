@@ -12,6 +12,14 @@ SECRET = "q7Zp" * 9
         'DB_PASSWORD = "{}"',
         "api-key: {}",
         '{{"clientSecret": "{}"}}',
+        "DB_PASS={}",
+        "Server=db;Pwd={};",
+        "AccountName=shop;AccountKey={}==;",
+        "**Password:** {}",
+        "<password>{}</password>",
+        'const PASSWORD: &str = "{}";',
+        "rk_live_{}",
+        "The staging password is {}",
         "İstanbul password={}",
         "postgres://app:{}@db/shop",
         "Authorization: Bearer {}",
@@ -31,6 +39,15 @@ def test_credentials_are_redacted_in_place(template):
     [
         "The password is rotated every 90 days; ask for the token in the vault.",
         "password: required",
+        "Hash for the password: argon2id",
+        "Auth token: OAuth2 only",
+        "DB password: 1Password, item staging-db",
+        "The secret: AES-256-GCM, and the token: RS256",
+        "Password: 12characters at least",
+        "The API key is in vault/prod/stripe2",
+        "The password is base64-encoded; the token is valid 3600s",
+        "cancelToken: defaultToConfig2,",
+        "The tests pass: python3.12",
         'password = os.environ["DB_PASSWORD"]',
         "token = base64.encode(value)",
         "secret = sha256(seed)",
@@ -42,6 +59,18 @@ def test_credentials_are_redacted_in_place(template):
 )
 def test_prose_and_references_are_left_alone(text):
     assert redact(text) == text
+    assert find_credential(text) is None
+
+
+def test_a_memory_is_also_checked_against_vendors_formats():
+    text = "Staging uses dapi" + "7f3a91c4e8b2d6054a7f3a91c4e8b2d6"
+    assert "databricks" in find_credential(text)
+    assert redact(text, thorough=True) == "Staging uses [REDACTED]"
+
+
+@pytest.mark.parametrize("piece", ["key ", "pass_", "a_", "password: ", "token is ", "curl ", "aB1"])
+def test_a_long_repetitive_text_is_read_to_its_end(piece):
+    assert redact(piece * 20_000 + f"\npassword={SECRET}").endswith("[REDACTED]")
 
 
 def test_secret_files():

@@ -12,6 +12,7 @@ from moorings_core.store.atomic import modify
 from moorings_core.store.base import Layout, Order, Point, Query, Sparse, scan
 from moorings_core.store.edge import EdgeStore
 from moorings_core.store.filters import AllOf, AnyOf, Between, Contains, Eq, HasId, HasVector, In, IsEmpty, Not
+from moorings_core.store.journaled import JournaledStore
 from moorings_core.store.server import ServerStore, connect
 
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
@@ -22,12 +23,14 @@ EVERYTHING = AllOf()
 URL = os.environ.get("TEST_QDRANT_URL")
 
 
-@pytest.fixture(params=["edge", "client"])
+@pytest.fixture(params=["edge", "journaled", "client"])
 def store(request, tmp_path):
     name = f"contract-{uuid.uuid4().hex}"
     client = None
     if request.param == "edge":
         store = EdgeStore(tmp_path / "shard", LAYOUT)
+    elif request.param == "journaled":
+        store = JournaledStore(tmp_path / "shard", LAYOUT, tmp_path / "aside", pytest.fail)
     else:
         client = connect(URL, os.environ.get("TEST_QDRANT_API_KEY")) if URL else QdrantClient(":memory:")
         store = ServerStore(client, name, LAYOUT)
@@ -41,6 +44,8 @@ def store(request, tmp_path):
         ]
     )
     yield store
+    if request.param == "journaled":
+        store.mend(thorough=False)  # which fails the test if the journal and the shard differ
     if client:
         client.delete_collection(name)
     store.close()
