@@ -30,20 +30,20 @@ class Period(NamedTuple):
     end: str
 
 
-def checked_period(value: object, name: str) -> Period:
-    if (period := read_period(value)) is None:
+def checked_period(value: object, name: str, *, relative: bool = True) -> Period:
+    if (period := read_period(value, relative=relative)) is None:
         raise MooringsError(f"{name} must be an ISO 8601 time such as 2030-01-31T12:00:00Z, not {str(value)[:60]!r}.")
     return period
 
 
-def read_period(value: object) -> Period | None:
+def read_period(value: object, *, relative: bool = True) -> Period | None:
     """ISO 8601, Unix time, `yesterday` and its like, or a date that can be read in only one way."""
     text = str(value).strip().lower()
     try:
         if re.fullmatch(r"\d{9,13}(\.\d+)?", text) or type(value) in (int, float):
             number = float(text)
             return _period(datetime.fromtimestamp(number / 1000 if number >= _MILLISECONDS_FROM else number, UTC))
-        if re.fullmatch(RELATIVE, text):
+        if relative and re.fullmatch(RELATIVE, text):
             return _relative(text)
         if spelled := _spelled(text):
             return spelled

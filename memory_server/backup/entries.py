@@ -10,8 +10,9 @@ from typing_extensions import TypedDict
 
 from memory_server.model import ACTIVE_HOURS, BACKUP_RECORDS, IDENTITY, POLICY, TOMBSTONE, VERSION, Memory
 from memory_server.organising.retention import Policy
+from memory_server.periods import checked_period
 from memory_server.storage.repository import StoredRecord, version_record
-from memory_server.writing.checks import checked_time, checked_workspace
+from memory_server.writing.checks import checked_workspace
 from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.records import record_value
@@ -21,7 +22,8 @@ from moorings_core.store.base import Payload, Point
 MEMORY, REPO = "memory", "repo"
 """With the types of record, the kinds of entry."""
 T = TypeVar("T")
-Time = Annotated[str, BeforeValidator(lambda value: checked_time(value, "A time"))]
+Time = Annotated[str, BeforeValidator(lambda value: checked_period(value, "A time", relative=False).start)]
+"""In a file, `yesterday` names no day."""
 _Id = Annotated[str, BeforeValidator(lambda value: str(UUID(str(value))))]
 _open = with_config(ConfigDict(extra="allow"))
 """Only what the engine relies on is checked. Every other key is carried as it is."""
@@ -118,7 +120,7 @@ def read_memory(entry: object) -> Memory:
     if not all("id" in anchor for anchor in memory.anchors):
         raise MooringsError("An anchor has no id.")
     for moment in filter(None, [memory.usage.recalled_at, *(each.reinforced_at for each in memory.outcomes.values())]):
-        checked_time(moment, "A time")
+        checked_period(moment, "A time", relative=False)
     return replace(memory, links=[link._replace(to=checked(_Id, link.to)) for link in memory.links])
 
 

@@ -15,7 +15,7 @@ def test_spellings_of_a_remote(url):
 
 def test_a_repo_keeps_its_identity(engine, tmp_path):
     def repo_of(folder):
-        engine.registry._identities.known.clear()
+        engine.registry._identities._known.clear()
         return engine.registry.repo(engine.registry.add_checkout(folder).repo).id
 
     write(tmp_path / "shop", {"sub/a.py": ""})

@@ -120,14 +120,14 @@ def test_without_events_a_hit_is_refreshed_and_a_check_finds_the_rest(settings, 
 def test_nothing_is_removed_under_a_folder_that_cannot_be_read(project, monkeypatch):
     folder = project.root / "src/billing"
     if os.geteuid() == 0:  # permissions do not bind root, so the folder is made to look as it would to others
-        real = os.scandir
+        real = os.listdir
 
-        def scandir(path="."):
+        def listdir(path="."):
             if str(path) == str(folder):
                 raise PermissionError(errno.EACCES, "Permission denied")
             return real(path)
 
-        monkeypatch.setattr(os, "scandir", scandir)
+        monkeypatch.setattr(os, "listdir", listdir)
         project.check()
         (folder / "invoice.ts").unlink()
     else:

@@ -76,17 +76,17 @@ def test_a_change_late_in_a_long_file_is_named(workspace):
 
 def test_an_unreadable_folder_loses_no_anchor(workspace, monkeypatch):
     project = workspace({"lib/a.py": PARSE})
-    memory, folder, scandir = project.remember("lib/a.py:parse"), project.root / "lib", os.scandir
+    memory, folder, listdir = project.remember("lib/a.py:parse"), project.root / "lib", os.listdir
 
     def refusing(path="."):
         if str(path) == str(folder):
             raise PermissionError(errno.EACCES, "Permission denied")
-        return scandir(path)
+        return listdir(path)
 
     folder.chmod(0)
     try:
         if os.access(folder, os.R_OK):  # permissions do not bind root, so it is made to look as it would to others
-            monkeypatch.setattr(os, "scandir", refusing)
+            monkeypatch.setattr(os, "listdir", refusing)
             project.settle()
             (folder / "a.py").unlink()
         project.settle()

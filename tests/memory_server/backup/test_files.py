@@ -49,7 +49,7 @@ def test_daily_backups_roll_and_pass_over_an_empty_store(tmp_path_factory):
         folder.mkdir(parents=True)
         old = [folder / f"daily-2020010{day}T120000Z.json" for day in (1, 2)]
         for each in old:
-            each.touch()
+            machine.back_up(each)
         backups.back_up_daily()
         assert sorted(folder.iterdir()) == old
         machine.store("worth keeping")

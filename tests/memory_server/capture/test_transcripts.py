@@ -30,7 +30,7 @@ def test_only_what_the_two_said_is_read(transcript):
         [1],
         entry("assistant", [*work, {"type": "text", "text": "Fixed \ud83d"}]),
     )
-    assert said(transcript.path) == [("user", "Fix it"), ("assistant", "Fixed ?")]
+    assert said(transcript.path) == [("user", "Fix it"), ("assistant", "Fixed \ufffd")]
 
 
 def test_codex(transcript, tmp_path):

@@ -87,7 +87,7 @@ def test_a_timeline_goes_by_when_things_happened(agent):
         (earlier, "The outage began at night"),
         (later, "The outage ended"),
     ]
-    assert agent.listed(type="episodic", until="2024-03-02") == [earlier]
+    assert agent.listed(type="episodic", until="2024-03-01") == [earlier]
 
 
 def test_labels_match_in_any_letter_case_and_digits_match_a_number(agent):
