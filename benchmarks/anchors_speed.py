@@ -36,7 +36,7 @@ def fill(running: Product, memories: list[dict[str, object]]) -> None:
     for at in range(0, len(memories), limits.BATCH):
         running.call("memory_store_batch", memories=memories[at : at + limits.BATCH])
     assert running.host.memories
-    while running.host.memories.unembedded() != 0:
+    while running.host.memories.embedder.waiting() != 0:
         time.sleep(0.5)
     running.call("memory_list", anchor_status="missing")  # every anchor has been followed once this returns
 

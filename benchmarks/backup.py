@@ -20,11 +20,11 @@ from pathlib import Path
 
 import psutil
 
-from memory_server.backup.coverage import Coverage
+from memory_server.backup.coverage import BackupCoverage
 from memory_server.backup.operations import back_up, restore
 from memory_server.backup.reading import open_backup
 from memory_server.memories import Memories
-from memory_server.model import DEFAULT_METADATA, Link, Memory
+from memory_server.model.memory import DEFAULT_METADATA, Link, Memory
 from memory_server.storage.repository import pages, version_record
 from moorings_core import clock, schema
 from moorings_core.engine import Engine
@@ -48,7 +48,7 @@ def fill(memories: Memories, file: Path, size: int) -> None:
 
 
 def write(memories: Memories, file: Path, size: int) -> None:
-    assert back_up(memories.engine, file, Coverage())["memories"] == size
+    assert back_up(memories, file, BackupCoverage())["memories"] == size
 
 
 def check(memories: Memories, file: Path, size: int) -> None:

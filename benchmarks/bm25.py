@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.corpus import Hit, git, read_text
-from indexer.parsing import language_of, parse
-from indexer.parsing.grammars import GRAMMARS
+from indexer.parsing import parse
 from indexer.roles import roles_of
+from moorings_core.languages import LANGUAGES, language_of
 from moorings_core.lexical import terms
 
 _K1, _B = 1.2, 0.75
@@ -55,7 +55,7 @@ class BM25:
         for entry in git(root, "ls-files", "--stage", "-z").split("\0")[:-1]:
             mode, blob, _, path = entry.split(maxsplit=3)
             language = language_of(path)
-            if mode.startswith("100") and language in GRAMMARS and "test" not in roles_of(path, language):
+            if mode.startswith("100") and LANGUAGES[language].grammar and "test" not in roles_of(path, language):
                 key = path, blob
                 self._by_blob[key] = known[key] if key in known else _functions(path, read_text(root / path))
 

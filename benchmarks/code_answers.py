@@ -33,7 +33,7 @@ from benchmarks.corpus import (
     table,
     use_weights_for,
 )
-from indexer.parsing import language_of
+from moorings_core.languages import language_of
 from moorings_core.text import tokens
 
 _SHORTEST_LINE, _ENOUGH_LINES = 8, 25

@@ -63,7 +63,7 @@ def main() -> None:
         live = host.index.add_root(options.root.resolve(), _REPO.name)
         while not (live.ready and host.index.vectors.complete):
             time.sleep(0.2)
-        door = LocalDashboard(host.tools, settings, lambda: None).invitation()
+        door = LocalDashboard(host.tools, settings, lambda: None).login()
         with httpx2.Client(base_url=f"{door['address']}/ui", timeout=300) as client:
             client.get("/sign-in", params={"key": door["key"]})
             for start, size in zip([0, *options.sizes], options.sizes, strict=False):

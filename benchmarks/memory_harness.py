@@ -28,7 +28,7 @@ class Harness:
         return self._tools.call(tool, arguments, Caller())
 
     def fill_vectors(self) -> None:
-        while self.memories.fill_vectors():
+        while self.memories.embedder.step():
             pass
 
     def __enter__(self) -> Self:

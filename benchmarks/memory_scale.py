@@ -18,16 +18,16 @@ from statistics import median, quantiles
 import numpy as np
 
 from benchmarks.memory_harness import Harness
-from memory_server.model import DEFAULT_METADATA, Memory
+from memory_server.model.memory import DEFAULT_METADATA, Memory
 from memory_server.storage.repository import pages
 from moorings_core import clock
 from moorings_core.engine import Engine
 from moorings_core.memory_schema import MEMORY_LAYOUT
+from moorings_core.partitioning.partitions import Partitions
+from moorings_core.partitioning.routed import RoutedStore
 from moorings_core.records import Records
 from moorings_core.repos.registry import Repo
 from moorings_core.settings import load_settings
-from moorings_core.store.partitions import Partitions
-from moorings_core.store.routed import RoutedStore
 
 _SEARCHES, _WRITES, _LOCAL_SEARCHES = 200, 100, 3
 _SYLLABLES = ["".join(pair) for pair in product("bdfgklmnprtvz", "aiou")]

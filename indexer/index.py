@@ -1,37 +1,43 @@
 """The code index: the checkouts that this process keeps current, and a view of all the others."""
 
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from indexer.catalog import Catalog, Entry
+from indexer.indexing.disk import DiskSource
+from indexer.indexing.file_source import FileSource
 from indexer.indexing.live import LiveCheckout
-from indexer.indexing.vectors import Vectors
+from indexer.indexing.vectors import CodeEmbedder
 from indexer.indexing.writer import RetiredVectors
 from indexer.text_cache import TextCache
 from moorings_core import clock, schema
-from moorings_core.background import Job
+from moorings_core.background import Activity, Job
+from moorings_core.catalog import Catalog, FileEntry
 from moorings_core.engine import Engine
-from moorings_core.errors import MooringsError
+from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.folders import is_project
+from moorings_core.index_changes import CHANGES, IndexedCheckouts
 from moorings_core.repos.registry import Checkout
 from moorings_core.repos.scope import Caller, Scope, resolve
 from moorings_core.store.filters import AllOf, Eq, In
 
 log = logging.getLogger(__name__)
 
-NO_PROJECT = (
-    "No project is indexed. Run `moorings index DIR`, or start the server in the project's folder or with "
+_HOW_TO_INDEX = (
+    "Run `moorings index DIR`, or start the server in the project's folder or with "
     "`moorings mcp --root DIR`. The home folder, / and editors' own folders are never scanned."
 )
 _GRACE = timedelta(days=1)
 """How long a checkout may be gone, as on a disk that is unplugged, before its points are removed."""
 _SWEEP_SECONDS = 3600
-_FOREIGN_CATALOG_SECONDS = 5.0
+_LEASE_SECONDS = 15.0
+"""How soon another process takes over the checkouts of one that was killed."""
 _SHORT_CHECK_FILES, _SHORT_CHECK_SECONDS = 400, 8.0
 """A first search waits for a check this short. During a longer one it answers from what is there."""
 _PLANNING_SECONDS = 0.4
@@ -39,26 +45,39 @@ _FILES_PER_DELETE = 64
 """Searches wait while the store deletes."""
 
 
+def no_project(caller: Caller) -> str:
+    """What to tell a caller for whom nothing is indexed."""
+    if caller.remote:
+        return "The team's indexer does not have this repo's code. `moorings repo list` shows what it has."
+    return f"No project is indexed. {_HOW_TO_INDEX}"
+
+
 class CodeIndex:
+    """Every indexed checkout. Those that are here are watched, each by one process."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.vectors = Vectors(engine)
+        self.vectors = CodeEmbedder(engine)
         self.texts = TextCache(engine)
         self.listeners: list[Callable[[Checkout], None]] = []
         """Told, in the indexing thread, whenever a checkout's points have changed."""
-        self._sweeper = Job("removing checkouts that are gone", self.sweep, _SWEEP_SECONDS)
-        self.jobs = [self.vectors.job, self._sweeper]
+        self.jobs = [self.vectors.job, Job("removing checkouts that are gone", self.sweep, _SWEEP_SECONDS)]
+        if engine.collection.shared:
+            self.jobs.append(Job("renewing leases", self.renew_leases, _LEASE_SECONDS / 3))
+        self.stored = IndexedCheckouts(engine.collection)
+        self.standby: set[str] = set()
+        """The checkouts that this process could index, and whose lease another holds."""
+        self._name = secrets.token_hex(8)
         self._retired = RetiredVectors()
         self._lock = threading.RLock()
         self._live: dict[str, LiveCheckout] = {}
-        self._foreign: dict[str, tuple[float, Catalog]] = {}
 
-    def add_root(self, root: Path, repo_name: str | None = None) -> LiveCheckout:
+    def add_root(self, root: Path, repo_name: str | None = None) -> LiveCheckout | None:
         """Index and watch a folder that the local user has named."""
         if not root.is_dir():
             raise MooringsError(f"{root} is not a folder.")
         if not is_project(root):
-            raise MooringsError(f"{root} is not a project. {NO_PROJECT.partition('. ')[2]}")
+            raise MooringsError(f"{root} is not a project. {_HOW_TO_INDEX}")
         with self._lock:
             return self._open(self.engine.registry.add_checkout(root, repo_name))
 
@@ -66,7 +85,7 @@ class CodeIndex:
         """A checkout that the user named at an earlier time is taken up again when it is asked for."""
         if (live := self._live.get(checkout.id)) and live.sync.checkout.repo == checkout.repo:
             return live
-        if checkout.machine != self.engine.registry.machine or not Path(checkout.root).is_dir():
+        if checkout.id in self.standby or not (source := self._source(checkout)) or not source.is_available():
             return None
         with self._lock:
             return self._open(checkout)
@@ -89,28 +108,19 @@ class CodeIndex:
         return scope, [checkouts[0] for checkouts in each_repos if checkouts]
 
     def catalog(self, checkout: Checkout) -> Catalog:
-        if live := self.live(checkout):
-            return live.sync.catalog
-        read_at, catalog = self._foreign.get(checkout.id, (0.0, None))
-        if catalog is None or time.monotonic() - read_at > _FOREIGN_CATALOG_SECONDS:
-            catalog = Catalog(self.engine.collection.code, checkout.id)
-            self._foreign[checkout.id] = time.monotonic(), catalog
-        return catalog
+        return live.sync.catalog if (live := self.live(checkout)) else self.stored.catalog(checkout)
 
     def settle(self, checkouts: Iterable[Checkout]) -> list[str]:
         """Wait for first checks that are short, and return a warning for each checkout that is behind or failing."""
         warnings, deadline = [], time.monotonic() + _SHORT_CHECK_SECONDS
         for checkout in checkouts:
-            if checkout.machine == self.engine.registry.machine and not Path(checkout.root).is_dir():
+            if (source := self._source(checkout)) and not source.is_available():
                 warnings.append(f"{checkout.root} is gone or was renamed, so these results may be out of date.")
                 continue
             if (live := self.live(checkout)) is None:
                 continue
             if not live.checks:
-                with self.engine.activity.waiting():
-                    short = live.planned.wait(_PLANNING_SECONDS) and live.sync.total <= _SHORT_CHECK_FILES
-                    while short and not live.checks and not live.job.error and time.monotonic() < deadline:
-                        time.sleep(0.005)
+                _await_short_check(live, self.engine.activity, deadline)
             if live.job.error:
                 warnings.append(f"Indexing has failed, so results may be out of date: {live.job.error}")
             elif not live.checks or live.sync.done < live.sync.total - 1:
@@ -133,7 +143,7 @@ class CodeIndex:
             if (live := self.live(checkout)) and (paths := live.pending()):
                 self.refresh(checkout, paths)
 
-    def outdated(self, checkouts: Iterable[Checkout], entries: list[Entry]) -> dict[Checkout, list[str]]:
+    def outdated(self, checkouts: Iterable[Checkout], entries: list[FileEntry]) -> dict[Checkout, list[str]]:
         """The paths of those of these files that are no longer on disk as they were indexed."""
         return {
             checkout: paths
@@ -147,21 +157,24 @@ class CodeIndex:
         with self._lock:
             if live := self._live.pop(checkout.id, None):
                 live.stop()
-            self._foreign.pop(checkout.id, None)
+            self.stored.forget(checkout)
+            self.standby.discard(checkout.id)
             store = self.engine.collection.code
             while files := store.scroll(Eq(schema.FILE_IN, checkout.id), _FILES_PER_DELETE, fields=False)[0]:
                 self.engine.activity.give_way()
                 store.delete(In(schema.FILE, [file.id for file in files]))
-            store.delete(AllOf(Eq(schema.CHECKOUT, checkout.id), In(schema.KIND, ["file", "code"])))
+            store.delete(AllOf(Eq(schema.CHECKOUT, checkout.id), schema.OF_CODE))
+            self.engine.collection.records.delete(CHANGES, checkout.id)
+            self._lease(checkout, 0)
             self.texts.forget(checkout.id)
             self.engine.registry.remove_checkout(checkout)
 
     def sweep(self) -> None:
         registry = self.engine.registry
         for checkout in registry.checkouts():
-            if checkout.machine != registry.machine:
+            if (source := self._source(checkout)) is None:
                 continue
-            if Path(checkout.root).is_dir():
+            if source.is_available():
                 if checkout.gone_since:
                     registry.save_checkout(replace(checkout, gone_since=None))
             elif checkout.gone_since is None:
@@ -170,19 +183,46 @@ class CodeIndex:
                 log.info("Removing the index of %s, which has been gone for a day", checkout.root)
                 self.forget(checkout)
 
+    def renew_leases(self) -> None:
+        """Keep each checkout to one writer: give up those that were taken, and take those that are free."""
+        with self._lock:
+            for live in self.watched():
+                if not self._lease(live.sync.checkout):
+                    self._live.pop(live.sync.checkout.id).stop()
+                    self.standby.add(live.sync.checkout.id)
+            for checkout in filter(None, map(self.engine.registry.checkout, list(self.standby))):
+                self._open(checkout)
+
     def close(self) -> None:
         for live in self.watched():
             live.stop()
+        with suppress(UnavailableError):  # then the leases run out by themselves
+            for live in self.watched():
+                self._lease(live.sync.checkout, 0)
         self.texts.close()
 
-    def _open(self, checkout: Checkout) -> LiveCheckout:
+    def _source(self, checkout: Checkout) -> FileSource | None:
+        """None if its files are another machine's."""
+        here = checkout.machine == self.engine.registry.machine
+        return DiskSource(Path(checkout.root), self.engine.settings.moorings_home) if here else None
+
+    def _lease(self, checkout: Checkout, seconds: float = _LEASE_SECONDS) -> bool:
+        collection = self.engine.collection
+        return not collection.shared or collection.records.lease(f"checkout:{checkout.id}", self._name, seconds)
+
+    def _open(self, checkout: Checkout) -> LiveCheckout | None:
         live = self._live.get(checkout.id)
         if live and live.sync.checkout.repo == checkout.repo:
             return live
         if live:
-            live.stop()
-        live = LiveCheckout(self.engine, checkout, self._retired, self.texts, lambda: self._changed(checkout))
+            self._live.pop(checkout.id).stop()
+        if not (source := self._source(checkout)) or not self._lease(checkout):
+            self.standby.add(checkout.id)
+            return None
+        live = LiveCheckout(self.engine, checkout, source, self._retired, self.texts, lambda: self._changed(checkout))
         self._live[checkout.id] = live
+        self.standby.discard(checkout.id)
+        self.stored.forget(checkout)
         live.job.start()
         return live
 
@@ -190,3 +230,9 @@ class CodeIndex:
         self.vectors.changed(checkout.id)
         for listener in self.listeners:
             listener(checkout)
+
+
+def _await_short_check(live: LiveCheckout, activity: Activity, deadline: float) -> None:
+    with activity.waiting():
+        if live.planned.wait(_PLANNING_SECONDS) and live.sync.total <= _SHORT_CHECK_FILES:
+            live.job.wait_for(lambda: live.checks, deadline - time.monotonic())

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from indexer.parsing import CONFIG, PROSE
+from moorings_core.languages import CONFIG, PROSE
 
 ROLES = ("secondary", "test", "example", "prose", "config")
 _PATTERNS = {

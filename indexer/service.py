@@ -1,15 +1,16 @@
 """The indexer's tools."""
 
 import time
+from functools import partial
 
 from pydantic import Field
 
-from indexer.index import NO_PROJECT, CodeIndex
-from indexer.search.context import ContextArguments, ContextSearch
+from indexer.arguments import CheckoutArguments
+from indexer.index import CodeIndex, no_project
+from indexer.search.context import ContextSearch, ContextSearchArguments
 from indexer.status import status
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, resolve
-from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply, Service, Tool
 
 _INSTRUCTIONS = (
@@ -21,44 +22,39 @@ _WAIT_SECONDS = 20
 """Within what clients allow a call. A longer run goes on behind."""
 
 
-class RepoArguments(Arguments):
-    repo: str | None = Field(None, description='Name, id, remote URL or path; "*" for all. Default: the current one.')
-
-
-class IndexArguments(RepoArguments):
+class _IndexArguments(CheckoutArguments):
     rebuild: bool = Field(False, description="Index unchanged files again too. Memories are not touched.")
     wait: bool = Field(True, description=f"Wait up to {_WAIT_SECONDS} s for the keyword index.")
 
 
 def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
-    def context_search(arguments: ContextArguments, caller: Caller) -> Reply:
+    def context_search(arguments: ContextSearchArguments, caller: Caller) -> Reply:
         """Find the functions that answer a question, a name, an exact string, or a whole issue or stack trace.
 
         The leading hits come in full and weaker ones as signatures, with the team's memories. Also replaces grep.
         """
         return search.search(arguments, caller)
 
-    def index_status(arguments: RepoArguments, caller: Caller) -> Reply:
+    def index_status(arguments: CheckoutArguments, caller: Caller) -> Reply:
         """What is indexed, the progress of indexing, and the files that were skipped and why."""
         scope = resolve(index.engine.registry, caller, arguments.repo)
         own = [scope.checkout] if scope.checkout else []
-        reply = status(index, own if scope.repo else index.engine.registry.checkouts())
+        reply = status(index, own if scope.repo else index.engine.registry.checkouts(), caller)
         reply["warnings"] += index.engine.collection.differences(caller.choices)
         return reply
 
-    def index_repo(arguments: IndexArguments, caller: Caller) -> Reply:
+    def index_repo(arguments: _IndexArguments, caller: Caller) -> Reply:
         """Check a known repo against its files now. It is rarely needed: edits are indexed as they are saved."""
         _, checkouts = index.scope(caller, arguments.repo)
         lives = [live for checkout in checkouts if (live := index.live(checkout))]
-        if not lives:
-            raise MooringsError("That repo's files are not on this machine." if checkouts else NO_PROJECT)
+        if not lives and index.standby.isdisjoint(checkout.id for checkout in checkouts):
+            raise MooringsError("That repo's files are not on this machine." if checkouts else no_project(caller))
         for live in lives:
             live.check(rebuild=arguments.rebuild)
         deadline = time.monotonic() + _WAIT_SECONDS * arguments.wait
-        with index.engine.activity.waiting():
-            while time.monotonic() < deadline and not all(live.ready or live.job.error for live in lives):
-                time.sleep(0.01)
-        return status(index, checkouts)
+        for live in lives:
+            live.wait_for(partial(getattr, live, "ready"), deadline - time.monotonic())
+        return status(index, checkouts, caller)
 
     tools = [
         Tool(context_search, "essential", "reads"),

@@ -3,15 +3,16 @@
 from collections import Counter
 from typing import Any
 
-from indexer.index import NO_PROJECT, CodeIndex
+from indexer.index import CodeIndex, no_project
 from moorings_core.repos.registry import Checkout
+from moorings_core.repos.scope import Caller
 
 _LISTED_PATHS = 50
 _ROUTINE = ("binary",)
 """Listed last, so that images do not push a surprising omission off the list."""
 
 
-def status(index: CodeIndex, checkouts: list[Checkout]) -> dict[str, Any]:
+def status(index: CodeIndex, checkouts: list[Checkout], caller: Caller) -> dict[str, Any]:
     engine = index.engine
     shared = engine.collection.open()
     described = [_describe(index, checkout) for checkout in checkouts]
@@ -23,7 +24,7 @@ def status(index: CodeIndex, checkouts: list[Checkout]) -> dict[str, Any]:
         "embedded": index.vectors.embedded,
         "embedding_error": engine.embedder.error or index.vectors.job.error,
         "checkouts": described,
-        "warnings": [*filter(None, problems), *([] if checkouts else [NO_PROJECT])],
+        "warnings": [*filter(None, problems), *([] if checkouts else [no_project(caller)])],
     }
 
 
@@ -46,13 +47,15 @@ def _describe(index: CodeIndex, checkout: Checkout) -> dict[str, Any]:
         "gone_since": checkout.gone_since,
     }
     if live is None:
-        return described | {"watcher": "not on this machine, or gone"}
+        return described | {
+            "watcher": "another process" if checkout.id in index.standby else "not on this machine, or gone"
+        }
     skipped = live.sync.skipped()
     return described | {
         "state": "failed" if live.job.error else described["state"],
         "error": live.job.error,
         "progress": {"done": live.sync.done, "total": live.sync.total} if reading else None,
-        "watcher": f"polling ({live.watcher.problem})" if live.watcher.problem else "events",
+        "watcher": f"polling ({live.source.watch_problem})" if live.source.watch_problem else "events",
         "lag_seconds": round(live.lag, 2),
         "skipped_count": len(skipped),
         "skipped": _listed(skipped),

@@ -14,8 +14,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import orjson
 
-from indexer.catalog import Catalog, Entry, entry_of
 from moorings_core import schema
+from moorings_core.catalog import Catalog, FileEntry, entry_of
 from moorings_core.code_points import lines_of
 from moorings_core.engine import Engine
 from moorings_core.store.base import Point
@@ -49,7 +49,7 @@ class TextCache:
         self._connection: sqlite3.Connection | None = None
         self._summaries: dict[str, dict[str, _Summary]] = {}
         """By checkout and file, from a checkout's first update on."""
-        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[Entry, int]]]] = WeakKeyDictionary()
+        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[FileEntry, int]]]] = WeakKeyDictionary()
         self._verified: set[str] = set()
         """Files whose checksum was right. Comparing it at every read would double the time of a search."""
 
@@ -68,13 +68,13 @@ class TextCache:
         self._signed[catalog] = None if behind else version, signed
         return not behind
 
-    def candidates(self, catalog: Catalog, needles: Sequence[bytes]) -> list[Entry]:
+    def candidates(self, catalog: Catalog, needles: Sequence[bytes]) -> list[FileEntry]:
         """As of the last update, the files that may hold one of these, whatever the case of its ASCII letters."""
         _, signed = self._signed[catalog]
         masks = [int.from_bytes(_signature(needle)) for needle in needles]
         return list({entry.id: entry for mask in masks for entry, bits in signed if bits & mask == mask}.values())
 
-    def read(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, bytes]]:
+    def read(self, entries: Sequence[FileEntry]) -> Iterator[tuple[FileEntry, bytes]]:
         """Each file with its text in UTF-8, in order. One that has left the store is passed over."""
         for at in range(0, len(entries), _FILES_PER_READ):
             batch = {entry.id: entry for entry in entries[at : at + _FILES_PER_READ]}
@@ -173,8 +173,8 @@ class TextCache:
         log.debug("The text cache failed, so exact search reads the store: %s", cause)
 
 
-def _version(entry: Entry) -> str:
-    return f"{entry.hash} {entry.recipe}"
+def _version(entry: FileEntry) -> str:
+    return f"{entry.hash} {entry.index_version}"
 
 
 def _signature(text: bytes) -> bytes:

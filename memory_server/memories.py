@@ -1,56 +1,82 @@
-"""Everything that can be done with memories, as typed objects that know nothing of MCP."""
+"""One caller's view of the memories. Every tool reads and writes through it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from typing import NamedTuple
 
-from memory_server.extensions import Anchoring, Extensions, NoAnchoring
+from memory_server.anchoring.anchors import Anchors
+from memory_server.anchoring.coordinator import AnchorCoordinator
 from memory_server.learning.decay import ActiveHours
 from memory_server.learning.usage import Recalls
-from memory_server.model import Lifecycle, Memory
-from memory_server.organising.links import Graph
-from memory_server.recall.identities import Identities
-from memory_server.recall.listing import Ordering, Page, list_page
+from memory_server.model.memory import Lifecycle, Memory
+from memory_server.recall.identities import NameGroups
 from memory_server.recall.presenting import Presenter
-from memory_server.recall.search import Finder, Found, Search
-from memory_server.recall.selection import Selection, to_filter, unexpired
+from memory_server.recall.rarity import IdfCache
+from memory_server.recall.search import MemoryFinder
+from memory_server.recall.selection import Selection, to_filter
 from memory_server.recall.similarity import Similarity
-from memory_server.storage.points import embedded_text, from_point
+from memory_server.storage.filters import unexpired
+from memory_server.storage.links import LinkGraph
+from memory_server.storage.listing import Ordering, Page, list_page
 from memory_server.storage.repository import Repository
-from memory_server.writing.transcripts import Transcripts
-from memory_server.writing.writer import Draft, Edit, Stored, Writer, with_lifecycle
-from moorings_core import schema
+from memory_server.storage.vectors import MemoryEmbedder
+from memory_server.writing.writer import Draft, Edit, MemoryWriter, Stored, with_lifecycle
+from moorings_core.background import Job
 from moorings_core.engine import Engine
+from moorings_core.index_changes import IndexedCheckouts
 from moorings_core.repos.scope import Caller, Scope, resolve
-from moorings_core.store.filters import AllOf, AnyOf, Filter, HasId, HasVector, Not
-from moorings_core.vector_filling import VectorFiller, lacking_vector
+from moorings_core.serving.tools import Reply
+from moorings_core.store.filters import AllOf, Filter, HasId
 
-_MODEL_WAIT_SECONDS = 1.0
-"""Short, so that the job that waits can be stopped."""
+
+class StatusSection(NamedTuple):
+    """A feature's part of memory_status."""
+
+    details: Reply
+    problems: Sequence[str] = ()
+    """Shown as warnings. Any makes the health "degraded"."""
+    next_step: str | None = None
 
 
 class Memories:
-    """Making one touches no store. `anchoring` may also be set afterwards, by a feature that needs this object."""
+    """What a caller can do with the memories. A process makes one as the owner, and derives the others by `seen_by`.
 
-    def __init__(self, engine: Engine, anchoring: Anchoring | None = None) -> None:
+    Making one touches no store. `index` is the indexer, if it is in this process.
+    """
+
+    def __init__(self, engine: Engine, index: IndexedCheckouts | None = None) -> None:
         self.engine = engine
-        self.anchoring: Anchoring = anchoring or NoAnchoring()
-        self.extensions = Extensions()
-        self.repository = repository = Repository(engine)
-        self.graph = Graph(repository)
-        self.hours = ActiveHours(engine.collection.records)
-        self.recalls = Recalls(repository, engine.activity)
-        self.identities = Identities(repository, engine.collection.records)
-        self.similarity = Similarity(engine, repository)
-        self.writer = Writer(engine, repository, self.similarity, lambda: self.anchoring)
-        self.transcripts = Transcripts(repository, self.writer, self.similarity)
-        self.present = Presenter(engine.registry, self.graph, self.hours, lambda: self.anchoring)
-        self._finder = Finder(engine, repository, self.graph, self.identities, self.hours, lambda: self.anchoring)
-        self._filled_before = False
-        self._filler = VectorFiller(
-            repository.store, engine.activity, schema.IS_MEMORY, lambda point: embedded_text(from_point(point))
-        )
+        self.repository = Repository(engine)
+        self.status_sections: dict[str, Callable[[Memories, Scope], StatusSection]] = {}
+        self.jobs: list[Job] = []
+        """Those whose failures memory_status reports."""
+        self.hours = ActiveHours(self.repository.records)
+        self.recalls = Recalls(self.repository, engine.activity)
+        self.identities = NameGroups(self.repository)
+        self.embedder = MemoryEmbedder(engine)
+        self.coordinator = AnchorCoordinator(engine, self.repository, index or IndexedCheckouts(engine.collection))
+        self._rarity = IdfCache()
+        self._restrict(Caller())
 
-    def scope(self, caller: Caller, repo: str | None = None, *, create: bool = False) -> Scope:
-        return resolve(self.engine.registry, caller, repo, create=create)
+    def seen_by(self, caller: Caller) -> "Memories":
+        view = copy(self)
+        view._restrict(caller)
+        return view
+
+    def _restrict(self, caller: Caller) -> None:
+        self.caller, engine = caller, self.engine
+        self.repository = repository = self.repository.seen_by(caller.principal)
+        self.graph = LinkGraph(repository)
+        self.anchors = Anchors(engine.registry, repository, self.coordinator)
+        self.similarity = Similarity(engine, repository)
+        self.writer = MemoryWriter(engine, repository, self.similarity, self.anchors)
+        self.present = Presenter(engine.registry, self.graph, self.hours, self.anchors)
+        self.find = MemoryFinder(
+            engine, repository, self.graph, self.identities, self.hours, self.anchors, self._rarity
+        ).find
+
+    def scope(self, repo: str | None = None, *, create: bool = False) -> Scope:
+        return resolve(self.engine.registry, self.caller, repo, create=create)
 
     def store(self, scope: Scope, draft: Draft) -> Stored:
         self.hours.note()
@@ -78,10 +104,7 @@ class Memories:
         return list(self.repository.scan(AllOf(HasId(ids), scope.memories()))) if ids else []
 
     def newest(self, where: Filter, limit: int) -> list[Memory]:
-        return list_page(self.repository.store, where, limit).memories
-
-    def find(self, scope: Scope, search: Search) -> Found:
-        return self._finder.find(scope, search)
+        return list_page(self.repository, where, limit).memories
 
     def recalled(self, ids: Sequence[str]) -> None:
         """Note that these were handed to an agent."""
@@ -90,32 +113,13 @@ class Memories:
             self.recalls.note(ids)
 
     def where(self, scope: Scope, selection: Selection, order: Ordering = "recent") -> Filter:
-        chosen = to_filter(scope, selection, self.anchoring, self.identities, by_event=order == "timeline")
+        chosen = to_filter(scope, selection, self.anchors, self.identities, by_event=order == "timeline")
         return AllOf(chosen, unexpired() if selection.lifecycle == "active" else None)
 
     def page(
         self, scope: Scope, selection: Selection, limit: int, cursor: str | None = None, order: Ordering = "recent"
     ) -> Page:
-        return list_page(self.repository.store, self.where(scope, selection, order), limit, cursor, order)
-
-    def fill_vectors(self) -> bool:
-        """Embed a page of the memories that lack the model's vector. True if there may be more to do at once."""
-        self.engine.collection.open()
-        store, embedder = self.repository.store, self.engine.embedder
-        first, self._filled_before = not self._filled_before, True
-        # A process's first moments belong to its client, so the model is loaded then only if a vector is missing.
-        lacking = [Not(HasVector(name)) for name in store.dense_vectors()] if first else []
-        if not store.scroll(AllOf(schema.IS_MEMORY, AnyOf(*lacking) if lacking else None), 1, fields=False)[0]:
-            return False
-        model = embedder.model(_MODEL_WAIT_SECONDS)
-        if model is None:
-            return not embedder.error
-        return self._filler.step(model)
-
-    def unembedded(self) -> int | None:
-        """How many memories wait for a vector. None while the model is not there."""
-        model = self.engine.embedder.model()
-        return self.repository.store.count(lacking_vector(schema.IS_MEMORY, model)) if model else None
+        return list_page(self.repository, self.where(scope, selection, order), limit, cursor, order)
 
     def save_usage(self) -> None:
         self.engine.collection.open()

@@ -2,19 +2,17 @@
 
 import logging
 import time
+from collections.abc import Callable
+from typing import Any
 
 from memory_server.memories import Memories
 from memory_server.organising.curation import Curator
-from memory_server.storage.repository import Change
-from memory_server.tools.linking import LinkingTools
-from memory_server.tools.managing import ManagingTools
-from memory_server.tools.reading import ReadingTools
-from memory_server.tools.sessions import SessionTools
-from memory_server.tools.tending import TendingTools
-from memory_server.tools.writing import WritingTools
+from memory_server.storage.repository import StoreChange
+from memory_server.tools import anchors, linking, markdown, reading, retention, review, sessions, workspaces, writing
+from memory_server.tools.arguments import memory_tool
 from moorings_core.background import Job
 from moorings_core.errors import MooringsError
-from moorings_core.serving.tools import Service, Tool
+from moorings_core.serving.tools import Effect, Reply, Service, Tier
 
 log = logging.getLogger(__name__)
 
@@ -30,50 +28,54 @@ call memory_store, anchored to the code that it concerns; supersede what it repl
 After acting on a memory, report with memory_outcome whether it helped."""
 
 
+_TOOLS: list[tuple[Callable[[Any, Memories], Reply], Tier, Effect]] = [
+    (writing.memory_store, "essential", "adds"),
+    (reading.memory_find, "essential", "reads"),
+    (writing.memory_update, "essential", "sets"),
+    (writing.memory_delete, "essential", "destroys"),
+    (sessions.memory_outcome, "essential", "adds"),
+    (reading.memory_get, "standard", "reads"),
+    (reading.memory_list, "standard", "reads"),
+    (writing.memory_store_batch, "standard", "adds"),
+    (linking.memory_link, "standard", "sets"),
+    (linking.memory_unlink, "standard", "destroys"),
+    (linking.memory_related, "standard", "reads"),
+    (sessions.memory_context, "standard", "reads"),
+    (review.memory_review, "standard", "sets"),
+    (review.memory_status, "standard", "reads"),
+    (sessions.session_index, "standard", "sets"),
+    (retention.memory_curate, "all", "destroys"),
+    (review.memory_merge, "all", "sets"),
+    (review.memory_history, "all", "reads"),
+    (retention.memory_retention, "all", "destroys"),
+    (workspaces.memory_workspaces, "all", "destroys"),
+    (workspaces.memory_identities, "all", "sets"),
+    (markdown.memory_export, "local", "sets"),
+    (markdown.memory_import, "local", "sets"),
+    (anchors.memory_anchored, "internal", "reads"),
+    (anchors.memory_touched, "internal", "reads"),
+]
+
+
 def memory_service(memories: Memories) -> Service:
-    jobs = _jobs(memories)
-    reading, writing, linking = ReadingTools(memories), WritingTools(memories), LinkingTools(memories)
-    sessions, tending, managing = SessionTools(memories), TendingTools(memories, jobs), ManagingTools(memories)
-    tools = [
-        Tool(writing.memory_store, "essential", "adds"),
-        Tool(reading.memory_find, "essential", "reads"),
-        Tool(writing.memory_update, "essential", "sets"),
-        Tool(writing.memory_delete, "essential", "destroys"),
-        Tool(sessions.memory_outcome, "essential", "adds"),
-        Tool(reading.memory_get, "standard", "reads"),
-        Tool(reading.memory_list, "standard", "reads"),
-        Tool(writing.memory_store_batch, "standard", "adds"),
-        Tool(linking.memory_link, "standard", "sets"),
-        Tool(linking.memory_unlink, "standard", "destroys"),
-        Tool(linking.memory_related, "standard", "reads"),
-        Tool(sessions.memory_context, "standard", "reads"),
-        Tool(tending.memory_review, "standard", "sets"),
-        Tool(tending.memory_status, "standard", "reads"),
-        Tool(sessions.session_index, "standard", "sets"),
-        Tool(tending.memory_curate, "all", "destroys"),
-        Tool(tending.memory_merge, "all", "sets"),
-        Tool(tending.memory_history, "all", "reads"),
-        Tool(managing.memory_retention, "all", "destroys"),
-        Tool(managing.memory_workspaces, "all", "destroys"),
-        Tool(managing.memory_identities, "all", "sets"),
-        Tool(managing.memory_export, "local", "sets"),
-        Tool(managing.memory_import, "local", "sets"),
-    ]
+    memories.jobs[:] = _jobs(memories)
 
     def close() -> None:
-        try:
-            memories.save_usage()
-        except MooringsError as error:
-            log.info("the last usage counts were not saved: %s", error)
+        for save in (memories.save_usage, memories.coordinator.close):
+            try:
+                save()
+            except MooringsError as error:
+                log.info("the last usage counts or moves of anchors were not saved: %s", error)
 
-    return Service(tools, jobs, _INSTRUCTIONS, close=close)
+    tools = [memory_tool(memories, *each) for each in _TOOLS]
+    return Service(tools, [*memories.jobs, memories.coordinator.job], _INSTRUCTIONS, close=close)
 
 
 def _jobs(memories: Memories) -> list[Job]:
-    filling = Job("embedding memories", memories.fill_vectors, _FILL_SECONDS)
+    filling = Job("embedding memories", memories.embedder.step, _FILL_SECONDS)
     started = time.monotonic()
 
-    def wake(change: Change) -> None:
+    def wake(change: StoreChange) -> None:
         if change.written and not change.embedded:
             filling.wake()
 

@@ -40,6 +40,8 @@ _LEAD = "Notes from the team's memory (Moorings). They may be out of date, and a
 
 
 class Answer(NamedTuple):
+    """What a tool gave the hook to inject."""
+
     context: str
     ids: list[str]
     warning: str = ""
@@ -47,6 +49,8 @@ class Answer(NamedTuple):
 
 
 class Hook:
+    """Handles one event from the editor."""
+
     def __init__(self, event: Json) -> None:
         self.name = event["hook_event_name"]
         self._event = event

@@ -16,7 +16,7 @@ _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 1.0, 30.0
 
 
 class Activity:
-    """The store and most of our own work hold the GIL, so background threads pause while a request is answered."""
+    """Counts the requests under way. Most of our work holds the GIL, so background threads pause for them."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -68,6 +68,7 @@ class Job:
         self._work = work
         self._interval = interval
         self._woken = threading.Event()
+        self._progress = threading.Condition()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
@@ -80,6 +81,15 @@ class Job:
 
     def wake(self) -> None:
         self._woken.set()
+
+    def wait_for(self, done: Callable[[], object], seconds: float) -> None:
+        """Wait until it is `done` or the job fails. It is looked at after each round, and at `note_progress`."""
+        with self._progress:
+            self._progress.wait_for(lambda: done() or self.error, seconds)
+
+    def note_progress(self) -> None:
+        with self._progress:
+            self._progress.notify_all()
 
     def stop(self, timeout: float = 5) -> None:
         self._stopping.set()
@@ -101,11 +111,13 @@ class Job:
                 if message != self.error:
                     log.warning("%s failed: %s", self.name, message, exc_info=not expected)
                 self.error = message
+                self.note_progress()
                 failed = time.monotonic()
                 self._woken.wait(retry)
                 self._stopping.wait(failed + _FIRST_RETRY_SECONDS - time.monotonic())
                 retry = min(retry * 2, _LAST_RETRY_SECONDS)
             else:
                 self.error, retry = None, _FIRST_RETRY_SECONDS
+                self.note_progress()
                 if not more and not self.stopping:
                     self._woken.wait(self._interval)

@@ -19,6 +19,8 @@ _FIELDS = [schema.PATH, schema.LANGUAGE, "state.hash", "state.fingerprint", "sta
 
 
 class IndexedFile(NamedTuple):
+    """An indexed file with its symbols and the starts of its chunks."""
+
     id: str
     path: str
     language: str

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from moorings_core import schema
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import MEMORY_LAYOUT
+from moorings_core.partitioning.partitions import Partitions
+from moorings_core.partitioning.routed import RoutedStore
 from moorings_core.records import Records
 from moorings_core.settings import Settings
 from moorings_core.store.base import Layout, Payload, Store
 from moorings_core.store.filters import AllOf
-from moorings_core.store.partitions import Partitions
-from moorings_core.store.routed import RoutedStore
 
 _REREAD_SECONDS = 2.0
 """How soon a process notices that another has changed the collection's settings."""
@@ -22,11 +22,10 @@ _SPLIT = "split"
 """Set for good by the first process with MULTI_REPO_MODE, so that one without it still finds every point."""
 _DAMAGED = "damaged"
 _NOTICE_SECONDS = 600
-_OUR_KINDS = ("file", "code", "memory", "record")
 SHARED_SETTINGS = ("embedding_model", "index_micro_chunks", "max_micro_chunks_per_file")
 
 
-class Shared(NamedTuple):
+class CollectionSettings(NamedTuple):
     """The settings that every process on the collection follows, whatever its own environment says."""
 
     embedding_model: str
@@ -40,10 +39,12 @@ def shared_choices(settings: Settings) -> Payload:
 
 
 class Collection:
-    """`code` holds file and code points, `memories` memories and records. On a server they are one and the same."""
+    """The stores: `code` for file and code points, `memories` for memories and records. On a server they are one."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.shared = bool(settings.qdrant_url)
+        """Whether other processes can write to it."""
         self.before_migration: Callable[[], None] | None = None
         """Writes a backup. A process without one leaves the format as it is."""
         self._told: list[tuple[float, str]] = []
@@ -51,13 +52,13 @@ class Collection:
         self.code, self.memories, self.description = _open_stores(settings, self._tell)
         self.records = Records(self.memories.partitions.main)
         self._lock = threading.RLock()
-        self._shared: Shared | None = None
+        self._shared: CollectionSettings | None = None
         self._read_at = 0.0
 
     def exists(self) -> bool:
         return self.memories.exists()
 
-    def open(self) -> Shared:
+    def open(self) -> CollectionSettings:
         """Create the collection or check that it is ours, once, and return its settings."""
         if (known := self._shared) is not None:
             if time.monotonic() - self._read_at < _REREAD_SECONDS:
@@ -150,9 +151,9 @@ class Collection:
         self.memories.flush()
         return record or {}
 
-    def _remember(self, record: Payload) -> Shared:
+    def _remember(self, record: Payload) -> CollectionSettings:
         self.code.partitions.split = self.memories.partitions.split = _SPLIT in record
-        self._shared, self._read_at = Shared(*(record[name] for name in SHARED_SETTINGS)), time.monotonic()
+        self._shared, self._read_at = CollectionSettings(*(record[name] for name in SHARED_SETTINGS)), time.monotonic()
         return self._shared
 
     def _read_format(self) -> Payload | None:
@@ -177,7 +178,11 @@ class Collection:
 def _is_ours(payload: Payload) -> bool:
     """A salvaged store may have lost its format record."""
     metadata = payload.get("metadata")
-    return "state" in payload and isinstance(metadata, dict) and metadata.get("kind") in _OUR_KINDS
+    return (
+        "state" in payload
+        and isinstance(metadata, dict)
+        and metadata.get("kind") in (*schema.CODE_KINDS, *schema.MEMORY_KINDS)
+    )
 
 
 def _open_stores(settings: Settings, tell: Callable[[str], None]) -> tuple[RoutedStore, RoutedStore, str]:

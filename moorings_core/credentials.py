@@ -104,6 +104,8 @@ _LONG_SECRET = 20
 
 
 class Credential(NamedTuple):
+    """A secret that was found in a text."""
+
     kind: str
     start: int
     end: int

@@ -62,6 +62,8 @@ class Model:
 
 
 class Embedder:
+    """Loads the collection's embedding model in the background, and hands it out."""
+
     def __init__(self, settings: Settings, collection: Collection) -> None:
         self._settings = settings
         self._collection = collection

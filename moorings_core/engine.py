@@ -9,7 +9,7 @@ from moorings_core.settings import Settings
 
 
 class Engine:
-    """Making one touches no store, so a process can start while Qdrant is away. Call `collection.open()` first."""
+    """The store, model and registry of a process. Making one touches no store: call `collection.open()` first."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

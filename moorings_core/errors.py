@@ -2,7 +2,7 @@
 
 
 class MooringsError(Exception):
-    """The message names the cause and, where there is one, the remedy."""
+    """A failure for the user to read. The message names the cause and, where there is one, the remedy."""
 
 
 class UnavailableError(MooringsError):

@@ -1,5 +1,7 @@
 """The vectors and payload indexes of memories and records. Every field that is filtered on is listed here."""
 
+from itertools import chain
+
 from moorings_core import schema
 from moorings_core.store.base import Layout
 
@@ -16,7 +18,7 @@ KEYS = "state.keys"
 ANCHOR_KEYS = "state.anchor_keys"
 
 MEMORY_LAYOUT = Layout(
-    [schema.MEMORY_TERMS],
+    list(chain(*schema.MEMORY_KINDS.values())),
     {
         schema.KIND: "keyword",
         schema.REPO: "keyword",

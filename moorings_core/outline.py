@@ -10,6 +10,8 @@ DEFINITION_WEIGHTS |= {"method": 0.6, "constant": 0.5, "variable": 0.4, "declara
 
 
 class Symbol(NamedTuple):
+    """A definition in a source file."""
+
     name: str
     container: str
     """The enclosing symbols, or the type that it belongs to, joined by dots. Empty at the top of a file."""
@@ -40,6 +42,8 @@ class Reference(NamedTuple):
 
 
 class Import(NamedTuple):
+    """One thing that a file imports."""
+
     module: str
     """As written, without quotes: `..auth`, `./util.js`, `crate::net::tcp`, `java.util.List`."""
     name: str
@@ -49,6 +53,8 @@ class Import(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """A file's symbols, references and imports."""
+
     symbols: list[Symbol]
     """Ordered by first line; a container comes before its members."""
     references: list[Reference]

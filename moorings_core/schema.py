@@ -2,9 +2,10 @@
 
 import hashlib
 import uuid
+from itertools import chain
 
 from moorings_core.store.base import Layout
-from moorings_core.store.filters import Eq
+from moorings_core.store.filters import Eq, In
 
 FORMAT_VERSION = 2
 """2 is format 1 with a journal, which an earlier release would not keep up. Only an embedded store has one."""
@@ -42,6 +43,11 @@ CHUNK_TERMS = "code"
 MICRO_TERMS = "micro"
 MEMORY_TERMS = "memory"
 
+CODE_KINDS = {"file": [FILE_TERMS], "code": [CHUNK_TERMS, MICRO_TERMS]}
+MEMORY_KINDS = {"memory": [MEMORY_TERMS], "record": []}
+"""Every kind of point with its sparse vectors, by the shard that holds it. Opening a store adds a new vector."""
+OF_CODE = In(KIND, list(CODE_KINDS))
+
 # Prefixes that keep apart the fields within a file's or a unit's sparse vector. Its text has none.
 NAME_FIELD = "n:"
 """The words of a unit's qualified name."""
@@ -56,7 +62,7 @@ FINGERPRINT_FIELD = "f:"
 """Its own fingerprint and its symbols'."""
 
 CODE_LAYOUT = Layout(
-    [FILE_TERMS, CHUNK_TERMS, MICRO_TERMS],
+    list(chain(*CODE_KINDS.values())),
     dict.fromkeys([KIND, REPO, CHECKOUT, LANGUAGE, FOLDER, FILE, FILE_IN, ROLE, EMBED_KEY], "keyword"),
 )
 

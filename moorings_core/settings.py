@@ -18,7 +18,7 @@ _AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(val
 
 
 class Settings(BaseSettings):
-    """Read from the environment, never from a `.env` in the working directory: that is the user's own."""
+    """Every setting, from the environment and never from a `.env` in the working directory, which is the user's."""
 
     model_config = SettingsConfigDict(
         env_ignore_empty=True, frozen=True, use_attribute_docstrings=True, str_strip_whitespace=True
@@ -57,9 +57,9 @@ class Settings(BaseSettings):
     memory_sse_enabled: bool = False
     """Have `context_search` ask the memory server at `MEMORY_MCP_URL`."""
     memory_mcp_url: _Url = "http://localhost:8000/sse"
-    """The memory server's SSE endpoint."""
+    """The memory server's address, with or without `/sse` or `/mcp`. The indexer calls `/team` there."""
     memory_mcp_timeout: float = Field(6, gt=0)
-    """Seconds to wait for it before answering with code alone."""
+    """Seconds to wait for it before answering with code alone. After that, searches do not wait until it is back."""
 
     moorings_host: str = "127.0.0.1"
     """The address that `serve` listens on."""

@@ -58,3 +58,7 @@ def tokens(value: object) -> int:
 def characters(token_count: int) -> int:
     """About how many characters fit in so many tokens."""
     return token_count * _CHARACTERS_PER_TOKEN
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -21,6 +21,8 @@ IGNORE_FILE = ".mooringsignore"
 
 
 class Walk(NamedTuple):
+    """The paths that a walk found."""
+
     paths: list[str]
     """Files and folders, from the root, with forward slashes. The root itself is the empty path."""
     complete: bool
@@ -28,6 +30,8 @@ class Walk(NamedTuple):
 
 
 class Walker:
+    """Lists a folder's files as git would, less `.mooringsignore`."""
+
     def __init__(self, root: Path, exclude: Callable[[Path], bool]) -> None:
         """`exclude` leaves out more. It is asked only about what is not ignored."""
         self._root = root

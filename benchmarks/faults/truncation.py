@@ -7,9 +7,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.faults.rig import Result, installed, settle
-from indexer.parsing import language_of
-from indexer.parsing.grammars import GRAMMARS
 from moorings.owner.client import attach
+from moorings_core.languages import LANGUAGES, language_of
 from tests.support import make_repo
 
 _FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures" / "languages"
@@ -19,9 +18,13 @@ _CUTS, _REAL_FILES, _REAL_BYTES = 60, 3, range(2_000, 12_000)
 def run(folder: Path, options: Namespace, chance: random.Random) -> Result:
     by_language = defaultdict(list)
     for path in sorted(options.sources.rglob("*")) if options.sources else ():
-        if language_of(path.name) in GRAMMARS and path.is_file() and path.stat().st_size in _REAL_BYTES:
+        if LANGUAGES[language_of(path.name)].grammar and path.is_file() and path.stat().st_size in _REAL_BYTES:
             by_language[language_of(path.name)].append(path)
-    sources = [path for path in sorted(_FIXTURES.iterdir()) if language_of(path.name) in {*GRAMMARS, "markdown"}]
+    sources = [
+        path
+        for path in sorted(_FIXTURES.iterdir())
+        if LANGUAGES[language_of(path.name)].grammar or path.suffix == ".md"
+    ]
     sources += [path for paths in by_language.values() for path in chance.sample(paths, min(_REAL_FILES, len(paths)))]
     files = {}
     for number, path in enumerate(sources):

@@ -6,12 +6,12 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from indexer.catalog import Entry
 from indexer.graph.modules import module_of, split
-from indexer.graph.tree import File, Tree, family, is_distinctive, is_under
-from indexer.parsing import CONFIG, PROSE
+from indexer.graph.tree import OutlinedFile, OutlineReader, is_distinctive, is_under
 from indexer.roles import roles_of
 from moorings_core import schema
+from moorings_core.catalog import FileEntry
+from moorings_core.languages import CONFIG, LANGUAGES, PROSE, family
 
 SAMPLED_FILES = 1_500
 """Of a larger tree, so many are read, and then those that define the names that they use most."""
@@ -37,19 +37,21 @@ class _Names(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    entry: Entry
+    """A file in its place among the most central."""
+
+    entry: FileEntry
     uses: dict[str, float]
     """How much other files use each of its names."""
 
 
 class Centrality:
-    """It keeps the names in the files that it has read, so that a later call reads only those that changed."""
+    """Ranks files by centrality. It keeps the names that it has read, so a later call reads only what changed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._names: OrderedDict[tuple[str, str], _Names] = OrderedDict()
 
-    def rank(self, tree: Tree, under: str) -> tuple[list[Ranked], bool]:
+    def rank(self, tree: OutlineReader, under: str) -> tuple[list[Ranked], bool]:
         """The files in the folder that define anything, the most central first, and whether that is from a sample."""
         source = [entry for entry in tree.catalog.entries() if entry.language not in PROSE | CONFIG]
         source.sort(key=lambda entry: (not is_under(entry.path, under), _is_aside(entry), schema.embed_key(entry.path)))
@@ -66,7 +68,7 @@ class Centrality:
         ranked = [Ranked(entries[at], uses[at]) for at in order if names[entries[at]].defined]
         return [each for each in ranked if is_under(each.entry.path, under)], sampled
 
-    def _read(self, tree: Tree, entries: Sequence[Entry]) -> dict[Entry, _Names]:
+    def _read(self, tree: OutlineReader, entries: Sequence[FileEntry]) -> dict[FileEntry, _Names]:
         with self._lock:
             known = {entry: self._names.get((entry.id, entry.hash)) for entry in entries}
             unknown = {entry.id: entry for entry, names in known.items() if names is None}
@@ -77,15 +79,14 @@ class Centrality:
         return {entry: names for entry, names in known.items() if names}
 
 
-def _is_aside(entry: Entry) -> bool:
+def _is_aside(entry: FileEntry) -> bool:
     return entry.generated or bool(roles_of(entry.path, entry.language))
 
 
-def _names_of(file: File) -> _Names:
-    in_c = family(file.language) == "c"  # where a header's declarations are what others use
-    defined = {symbol.name for symbol in file.symbols if symbol.kind != "declaration" or in_c}
+def _names_of(file: OutlinedFile) -> _Names:
+    defined = {symbol.name for symbol in file.symbols if symbol.kind != "declaration" or "headers" in file.traits}
     bare = {each.name or each.alias for each in file.imports}
-    if family(file.language) not in ("python", "javascript"):
+    if "imports_top_names" not in file.traits:
         bare |= {each.name for each in file.references if not each.qualifier} | file.types
         bare |= {each.qualifier for each in file.references if each.qualifier[:1].isupper()}
     used = bare.union(each.name for each in file.references) - defined
@@ -95,13 +96,13 @@ def _names_of(file: File) -> _Names:
     )
 
 
-def _edges(entries: list[Entry], names: list[_Names], uses: list[dict[str, float]]) -> list[dict[int, float]]:
+def _edges(entries: list[FileEntry], names: list[_Names], uses: list[dict[str, float]]) -> list[dict[int, float]]:
     definers: dict[tuple[str, str], list[int]] = {}
     for at, (entry, own) in enumerate(zip(entries, names, strict=True)):
         for name in own.defined:
             definers.setdefault((family(entry.language), name), []).append(at)
-    # A Go import names the folder. Elsewhere it names the file.
-    handles = [(split(e.path)[:-2] if e.language == "go" else module_of(e.path, e.language))[-1:] for e in entries]
+    by_folder = {name for name, each in LANGUAGES.items() if each.imports == "go"}  # elsewhere an import names the file
+    handles = [(split(e.path)[:-2] if e.language in by_folder else module_of(e.path, e.language))[-1:] for e in entries]
     edges = []
     for entry, own in zip(entries, names, strict=True):
         weights: dict[int, float] = {}

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from indexer.catalog import Entry
 from indexer.graph.modules import Reach, ends_alike, local_name, module_of, split
-from indexer.graph.resolving import Match, Resolver
-from indexer.graph.tree import Definition, File, Tree, family, is_under, squash
+from indexer.graph.resolving import Certainty, Resolver
+from indexer.graph.tree import Definition, OutlinedFile, OutlineReader, is_under, squash
 from indexer.roles import roles_of
 from moorings_core import lexical, schema
+from moorings_core.catalog import FileEntry
+from moorings_core.languages import LANGUAGES, family
 from moorings_core.outline import DEFINITION_WEIGHTS, Import, Reference, Symbol
 
 READ_FILES = 200
@@ -23,7 +24,9 @@ _SEPARATOR = re.compile(r"::|->|[.:\\]|(?<=\w)#")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct")
 
 
-class Wanted(NamedTuple):
+class SymbolQuery(NamedTuple):
+    """The symbol that a lookup is about, and where to look."""
+
     text: str
     path: str
     """The file or folder that defines it, or the end of that path."""
@@ -38,16 +41,20 @@ class Wanted(NamedTuple):
 
 
 @dataclass
-class Found:
-    file: File
+class GraphHit:
+    """A definition, or a place that uses one."""
+
+    file: OutlinedFile
     symbol: Symbol | None
-    match: Match | None = None
+    match: Certainty | None = None
     lines: list[int] = field(default_factory=list)
     """Of the calls or imports."""
 
 
 class Lookup:
-    def __init__(self, tree: Tree, wanted: Wanted) -> None:
+    """Answers the graph's questions about one symbol in one checkout."""
+
+    def __init__(self, tree: OutlineReader, wanted: SymbolQuery) -> None:
         self.tree = tree
         self.partial = False
         """Whether a limit on reading was met."""
@@ -57,10 +64,10 @@ class Lookup:
         self._resolver = Resolver(tree)
         self.definitions = self._definitions()
 
-    def definition(self) -> list[Found]:
-        return [Found(*each) for each in self.definitions if self._is_under(each.file.path)]
+    def definition(self) -> list[GraphHit]:
+        return [GraphHit(*each) for each in self.definitions if self._is_under(each.file.path)]
 
-    def callers(self) -> list[Found]:
+    def callers(self) -> list[GraphHit]:
         """A constructor is called by its class's name. What has no definition here is matched by name alone."""
         classes = [
             Definition(each.file, symbol)
@@ -73,7 +80,7 @@ class Lookup:
         names = {each.symbol.name for each in targets} or {last}
         lowered = sorted(name.lower() for name in names)
         entries = self.tree.holders(schema.REFERS_FIELD, *lowered) + self.tree.holders(schema.IMPORTS_FIELD, *lowered)
-        found: dict[tuple[File, Symbol | None], Found] = {}
+        found: dict[tuple[OutlinedFile, Symbol | None], GraphHit] = {}
         for file in self._nearest(entries, targets):
             for reference in file.references:
                 if self._resolver.true_name(file, reference) not in names:
@@ -86,15 +93,15 @@ class Lookup:
                         each.name == last and split(each.module)[-1:] == split(".".join(owners))[-1:]
                         for each in file.imports
                     )
-                    match = Match.NAME if owners[-1:] in ([], [reference.qualifier]) or imported else None
+                    match = Certainty.NAME if owners[-1:] in ([], [reference.qualifier]) or imported else None
                 if match:
                     around = file.around(reference.line)
-                    _note(found.setdefault((file, around), Found(file, around)), match, reference.line)
+                    _note(found.setdefault((file, around), GraphHit(file, around)), match, reference.line)
         return _ordered(found.values())
 
-    def callees(self) -> list[Found]:
+    def callees(self) -> list[GraphHit]:
         """In the order of their first call. Where a call may mean several things, only the best are given."""
-        found: dict[tuple[str, str], Found] = {}
+        found: dict[tuple[str, str], GraphHit] = {}
         followed: set[str] = set()
         for file, symbol in self.definitions:
             for reference in file.references:
@@ -107,53 +114,53 @@ class Lookup:
                 meant = self._resolver.resolve(file, reference)
                 best = max(meant.values(), default=None)
                 chosen = [each for each, match in meant.items() if match == best]
-                if best == Match.NAME and len({each.key for each in chosen}) > _GUESSES:
+                if best == Certainty.NAME and len({each.key for each in chosen}) > _GUESSES:
                     chosen = []
                 for each in chosen:
                     if best and self._is_under(each.file.path):
-                        _note(found.setdefault(each.key, Found(*each)), best, reference.line)
+                        _note(found.setdefault(each.key, GraphHit(*each)), best, reference.line)
                 if not chosen:
                     self.unresolved.append(f"{reference.qualifier}.{reference.name}".lstrip("?."))
-        return sorted(found.values(), key=lambda each: each.match == Match.NAME)
+        return sorted(found.values(), key=lambda each: each.match == Certainty.NAME)
 
-    def importers(self) -> list[Found]:
+    def importers(self) -> list[GraphHit]:
         """Of a symbol, a file or a module. A module that is not here is matched by name alone."""
         modules = self._modules()
         targets = self.definitions = [] if modules else self.definitions
         words = {word for each in targets for word in each.symbol.qualified.split(".")}
         for file in [*modules, *(each.file for each in targets)]:
             words.update([*file.path.rpartition(".")[0].split("/")[-2:], *module_of(file.path, file.language)[-1:]])
-            if file.language == "go":
+            if file.import_rules == "go":
                 words.update((self._resolver.modules.go_package(file.folder) or "").split("/")[-1:])
         terms = sorted(set(lexical.identifiers(" ".join(words or [self._wanted.text]).lower())))
-        found: dict[File, Found] = {}
+        found: dict[OutlinedFile, GraphHit] = {}
         for file in self._nearest(self.tree.holders(schema.IMPORTS_FIELD, *terms) if terms else [], targets):
             for each in file.imports:
                 matches = [self._takes(file, each, target) for target in targets]
                 if any(self._resolver.modules.reach(file, each, module) >= Reach.PACKAGE for module in modules):
-                    matches.append(Match.RESOLVED)
+                    matches.append(Certainty.RESOLVED)
                 if not (targets or modules) and _holds((*split(each.module), squash(each.name)), self._wanted.text):
-                    matches.append(Match.NAME)
+                    matches.append(Certainty.NAME)
                 if match := max(filter(None, matches), default=None):
-                    _note(found.setdefault(file, Found(file, None)), match, each.line)
+                    _note(found.setdefault(file, GraphHit(file, None)), match, each.line)
         return _ordered(found.values())
 
-    def _takes(self, file: File, imported: Import, target: Definition) -> Match | None:
+    def _takes(self, file: OutlinedFile, imported: Import, target: Definition) -> Certainty | None:
         """By its name or its class's, or with its whole module."""
         reach = self._resolver.modules.reach(file, imported, target.file)
         names = target.symbol.qualified.split(".")
         if (imported.name or imported.alias) in names and reach:
             if reach >= Reach.PACKAGE:
-                return Match.RESOLVED
+                return Certainty.RESOLVED
             meant = self._resolver.resolve(file, Reference(local_name(imported, file.language), "", imported.line))
-            return None if Match.RESOLVED in meant.values() else Match.LIKELY  # else it is re-exported
+            return None if Certainty.RESOLVED in meant.values() else Certainty.LIKELY  # else it is re-exported
         whole = imported.name in ("", "*") or (squash(imported.name),) == module_of(*target.file.indexed[1:3])[-1:]
-        declares = file.language == "rust" and not imported.name  # `mod a;` brings in no names
-        if reach < Reach.PACKAGE or declares or not (whole or file.language == "csharp"):
+        declares = file.import_rules == "rust" and not imported.name  # `mod a;` brings in no names
+        if reach < Reach.PACKAGE or declares or not (whole or {"imports_open", "shared_folder"}.issubset(file.traits)):
             return None
         if any(squash(name) in file.mentions for name in names):
-            return Match.RESOLVED
-        return Match.LIKELY if reach == Reach.FILE or local_name(imported, file.language) == "*" else None
+            return Certainty.RESOLVED
+        return Certainty.LIKELY if reach == Reach.FILE or local_name(imported, file.language) == "*" else None
 
     def _definitions(self) -> list[Definition]:
         parts = self._wanted.parts
@@ -184,7 +191,7 @@ class Lookup:
             found = list(filter(preferred, found)) or found
         return sorted(found, key=_rank)
 
-    def _modules(self) -> list[File]:
+    def _modules(self) -> list[OutlinedFile]:
         """The files that the text names, by the end of their path or as a module. In Go, a folder is one."""
         text, parts = "/" + self._wanted.text.removeprefix("./"), split(self._wanted.text)
         is_path = "/" in self._wanted.text or self._wanted.text in self.tree.catalog.by_path
@@ -194,11 +201,11 @@ class Lookup:
             entry
             for entry in self.tree.catalog.entries()
             if f"/{entry.path}".endswith(text)
-            or (entry.language == "go" and f"/{entry.path}".rpartition("/")[0].endswith(text))
+            or (LANGUAGES[entry.language].imports == "go" and f"/{entry.path}".rpartition("/")[0].endswith(text))
             or (parts[-1] in squash(entry.path) and module_of(entry.path, entry.language)[-len(parts) :] == parts)
         )
 
-    def _nearest(self, entries: list[Entry], targets: Sequence[Definition]) -> list[File]:
+    def _nearest(self, entries: list[FileEntry], targets: Sequence[Definition]) -> list[OutlinedFile]:
         """If there are too many to read, those that name a target's class or module come first."""
         families = {family(each.file.language) for each in targets}
         entries = [e for e in entries if self._is_under(e.path) and (not families or family(e.language) in families)]
@@ -212,7 +219,7 @@ class Lookup:
             entries.sort(key=lambda entry: (entry.id not in aware, entry.path.rpartition("/")[0] not in folders))
         return self._read(entries)
 
-    def _read(self, entries: Iterable[Entry]) -> list[File]:
+    def _read(self, entries: Iterable[FileEntry]) -> list[OutlinedFile]:
         distinct = list(dict.fromkeys(entries))
         self.partial |= len(distinct) > READ_FILES
         return self.tree.files(distinct[:READ_FILES])
@@ -228,7 +235,7 @@ def _fits(owners: list[str], definition: Definition, *, whole: bool) -> bool:
     module = module_of(file.path, file.language)
     if whole:
         return any(ends_alike(tuple(wanted), (*each, *containers)) for each in (module, split(file.folder)))
-    if file.language in ("csharp", "php") and containers:  # namespaces need not be folders
+    if "free_namespaces" in file.traits and containers:
         wanted = wanted[-len(containers) :]
     remaining = iter((*module, *containers))
     return all(each in remaining for each in wanted)
@@ -244,16 +251,16 @@ def _rank(definition: Definition) -> tuple[bool, float, str, int]:
     return bool(roles_of(file.path, file.language)), -DEFINITION_WEIGHTS[symbol.kind], file.path, symbol.start_line
 
 
-def _note(found: Found, match: Match, line: int) -> None:
+def _note(found: GraphHit, match: Certainty, line: int) -> None:
     """The line of the surest match comes first."""
     if line not in found.lines:
         found.lines.insert(0 if found.match and match > found.match else len(found.lines), line)
     found.match = max(match, found.match or match)
 
 
-def _ordered(found: Iterable[Found]) -> list[Found]:
-    def rank(each: Found) -> tuple[bool, bool, int, str, int]:
+def _ordered(found: Iterable[GraphHit]) -> list[GraphHit]:
+    def rank(each: GraphHit) -> tuple[bool, bool, int, str, int]:
         aside = bool(roles_of(each.file.path, each.file.language))
-        return each.match == Match.NAME, aside, -(each.match or 0), each.file.path, each.lines[0]
+        return each.match == Certainty.NAME, aside, -(each.match or 0), each.file.path, each.lines[0]
 
     return sorted(found, key=rank)

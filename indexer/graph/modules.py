@@ -5,25 +5,23 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from indexer.graph.tree import File, Tree, family, squash
+from indexer.graph.tree import OutlinedFile, OutlineReader, squash
+from moorings_core.languages import LANGUAGES, family, language_of
 from moorings_core.outline import Import
 
 Parts = tuple[str, ...]
 
 _SEPARATOR = re.compile(r"[/\\.:]+")
 _EXTENSION = re.compile(r"\.([cm]?[jt]sx?|d\.ts|[ch](pp|xx|\+\+)?|cc|hh|inl|ipp|rb|php|(ba|z|k)?sh)$")
-_FOLDER_FILES = {"python": ("init",), "javascript": ("index",), "rust": ("mod", "lib", "main"), "lua": ("init",)}
-"""Files that stand for their folder."""
 _ROOTS = frozenset({"src", "lib", "app", "source", "sources", "include", "lua"})
 """Folders that imports usually start inside."""
-_BY_FILE_NAME = ("javascript", "c", "ruby", "bash")
-_BY_PACKAGE = ("java", "csharp", "swift")
-"""Here an import may name a folder, and so all that is in it."""
 _GO_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _GO_MOD_LINES = 50
 
 
 class Reach(IntEnum):
+    """How surely an import leads to a file."""
+
     NONE = 0
     INDIRECT = 1
     """The import is of the same project, so it may pass the file's names on."""
@@ -36,7 +34,7 @@ def module_of(path: str, language: str) -> Parts:
     """`src/shop/__init__.py` gives src and shop."""
     folder, _, name = path.rpartition("/")
     stem = name.removesuffix(".d.ts") if name.endswith(".d.ts") else posixpath.splitext(name)[0]
-    return split(folder if squash(stem) in _FOLDER_FILES.get(family(language), ()) else f"{folder}/{stem}")
+    return split(folder if squash(stem) in LANGUAGES[language].folder_files.split() else f"{folder}/{stem}")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -48,70 +46,74 @@ def local_name(imported: Import, language: str) -> str:
     """What the importing file calls it."""
     if imported.alias or imported.name:
         return imported.alias or imported.name
-    module = re.sub(r"[/.]v\d+$", "", imported.module) if language == "go" else imported.module
-    return "*" if family(language) in _BY_FILE_NAME or language in ("php", "swift") else _SEPARATOR.split(module)[-1]
+    module = re.sub(r"[/.]v\d+$", "", imported.module) if LANGUAGES[language].imports == "go" else imported.module
+    return "*" if "imports_all" in LANGUAGES[language].traits else _SEPARATOR.split(module)[-1]
 
 
 class Modules:
-    def __init__(self, tree: Tree) -> None:
+    """Tells which files of a checkout an import leads to."""
+
+    def __init__(self, tree: OutlineReader) -> None:
         self._tree = tree
         self._go_packages: dict[str, str | None] = {}
 
-    def reach(self, importer: File, imported: Import, target: File) -> Reach:
-        kind = family(importer.language)
-        if kind != family(target.language):
+    def reach(self, importer: OutlinedFile, imported: Import, target: OutlinedFile) -> Reach:
+        kind = importer.import_rules
+        if family(importer.language) != family(target.language):
             return Reach.NONE
         if kind == "go" and (package := self.go_package(target.folder)):
             return Reach.PACKAGE if imported.module == package else Reach.NONE
         module, wanted = module_of(target.path, target.language), imported.module
-        if kind in _BY_FILE_NAME or (kind == "php" and wanted.endswith(".php")):
+        if kind in ("file", "node") or (
+            "includes_files" in importer.traits and language_of(wanted) == importer.language
+        ):
             return self._by_file_name(importer, _EXTENSION.sub("", wanted), target)
         parts, relative = _absolute(importer, wanted)
         named = bool(imported.name) and parts[-1:] == (squash(imported.name),)
         # The last name of `a.b.c` may be a module or something in one, and so may the `c` of `from a.b import c`.
         spellings = [parts, parts[:-1]] if named else [parts, (*parts, squash(imported.name))]
         if kind == "rust" and not imported.name:  # `mod a;`
-            spellings, relative = [module_of(importer.path, "rust") + parts], True
+            spellings, relative = [module_of(importer.path, importer.language) + parts], True
         if relative:
             return Reach.FILE if module in spellings else Reach.INDIRECT
         if any(self._is_module(spelling, target) for spelling in spellings):
             return Reach.FILE
         folder = split(target.folder)
-        if (kind in _BY_PACKAGE or kind == "go") and any(ends_alike(spelling, folder) for spelling in spellings):
+        if kind in ("package", "jvm", "go") and any(ends_alike(spelling, folder) for spelling in spellings):
             return Reach.PACKAGE
         if kind == "python":
             inside = any(self._is_top(target, at) for at, part in enumerate(folder) if part == parts[0])
         else:
-            depth = 2 if kind == "java" else 1  # `com` and `java` are folders of every such project
+            depth = 2 if kind == "jvm" else 1  # `com` and `java` are folders of every such project
             inside = kind != "go" and any(folder[at : at + depth] == parts[:depth] for at in range(len(folder)))
         return Reach.INDIRECT if inside or wanted.startswith("crate") else Reach.NONE
 
-    def _by_file_name(self, importer: File, wanted: str, target: File) -> Reach:
+    def _by_file_name(self, importer: OutlinedFile, wanted: str, target: OutlinedFile) -> Reach:
         module = module_of(target.path, target.language)
-        spellings = (module, (*module, "index")) if family(target.language) == "javascript" else (module,)
+        spellings = (module, (*module, "index")) if target.import_rules == "node" else (module,)
         if split(posixpath.normpath(f"/{importer.folder}/{wanted.lstrip('/')}")) in spellings and (
-            wanted.startswith(".") or family(importer.language) != "javascript"
+            wanted.startswith(".") or importer.import_rules != "node"
         ):
             return Reach.FILE
-        if wanted.startswith(".") and importer.language != "bash":  # a script's path is from the working directory
+        if wanted.startswith(".") and "shell" not in importer.traits:
             return Reach.INDIRECT
         aliased = wanted.startswith(("@/", "~", "#", "$"))
         parts = split(wanted.rpartition(")")[2].partition("/")[2] if aliased else wanted.lstrip("@"))
-        if family(importer.language) == "javascript" and len(parts) == 1 and not aliased:  # a package's name
+        if importer.import_rules == "node" and len(parts) == 1 and not aliased:  # a package's name
             if parts == _without_roots(module):
                 return Reach.FILE
             return Reach.INDIRECT if parts[0] in split(target.folder)[:2] else Reach.NONE
         return Reach.FILE if ends_alike(parts, module) else Reach.INDIRECT if aliased else Reach.NONE
 
-    def _is_module(self, parts: Parts, target: File) -> bool:
+    def _is_module(self, parts: Parts, target: OutlinedFile) -> bool:
         module = module_of(target.path, target.language)
-        if target.language == "python":  # `import json` does not mean shop/json.py
+        if target.import_rules == "python":  # `import json` does not mean shop/json.py
             return module[-len(parts) :] == parts and self._is_top(target, len(module) - len(parts))
-        if target.language == "rust":
+        if target.import_rules == "rust":
             module = tuple(part for part in module if part != "src")
-        return target.language != "go" and ends_alike(parts, module)
+        return target.import_rules != "go" and ends_alike(parts, module)
 
-    def _is_top(self, target: File, depth: int) -> bool:
+    def _is_top(self, target: OutlinedFile, depth: int) -> bool:
         """Whether Python imports can start this many folders down the file's path."""
         folder = "/".join(target.path.split("/")[:depth])
         return not folder or f"{folder}/__init__.py" not in self._tree.catalog.by_path
@@ -129,14 +131,14 @@ class Modules:
         return self._go_packages[folder]
 
 
-def _absolute(importer: File, wanted: str) -> tuple[Parts, bool]:
+def _absolute(importer: OutlinedFile, wanted: str) -> tuple[Parts, bool]:
     """The parts of a module's name, and whether it was relative to the importer and so starts at the root."""
     parts = split(wanted)
-    if importer.language == "python" and wanted.startswith("."):
+    if importer.import_rules == "python" and wanted.startswith("."):
         folder, up = split(importer.folder), len(wanted) - len(wanted.lstrip(".")) - 1
         return folder[: max(len(folder) - up, 0)] + parts, True
-    if importer.language == "rust" and parts[:1] in (("crate",), ("self",), ("super",)):
-        base = module_of(importer.path, "rust")
+    if importer.import_rules == "rust" and parts[:1] in (("crate",), ("self",), ("super",)):
+        base = module_of(importer.path, importer.language)
         if parts[0] == "crate":
             if "src" not in base:
                 return parts[1:], False

@@ -4,12 +4,11 @@ from itertools import zip_longest
 
 from pydantic import Field
 
+from indexer.arguments import Budget, CheckoutArguments
 from indexer.graph.centrality import SAMPLED_FILES, Centrality
-from indexer.graph.tree import File, Tree, family
-from indexer.index import NO_PROJECT, CodeIndex
-from indexer.search.context import Budget
+from indexer.graph.tree import OutlinedFile, OutlineReader
+from indexer.index import CodeIndex, no_project
 from indexer.search.filters import relative_path
-from indexer.service import RepoArguments
 from moorings_core.outline import DEFINITION_WEIGHTS, Symbol
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Reply
@@ -22,12 +21,16 @@ _CUT = "These are the most central of {:,} files. Raise budget_tokens, or give `
 _SAMPLED = f"The ranking is estimated from {SAMPLED_FILES:,} files and the definitions that they use most."
 
 
-class MapArguments(RepoArguments):
+class MapArguments(CheckoutArguments):
+    """The arguments of repo_map."""
+
     under: str | None = Field(None, max_length=1000, description="Only this folder.")
     budget_tokens: Budget = 2000
 
 
 class RepoMap:
+    """Answers repo_map."""
+
     def __init__(self, index: CodeIndex) -> None:
         self._index = index
         self._centrality = Centrality()
@@ -37,11 +40,11 @@ class RepoMap:
         index = self._index
         scope, checkouts = index.scope(caller, arguments.repo)
         if not checkouts:
-            return {"results": [], "warnings": [NO_PROJECT]}
+            return {"results": [], "warnings": [no_project(caller)]}
         warnings, rankings = index.settle(checkouts), []
         under = relative_path(arguments.under or "", checkouts)
         for checkout in checkouts:
-            tree = Tree(index.engine.collection.code, index.catalog(checkout))
+            tree = OutlineReader(index.engine.collection.code, index.catalog(checkout))
             ranked, sampled = self._centrality.rank(tree, under)
             label = {} if scope.repo else {"repo": index.engine.registry.label(checkout.repo)}
             rankings.append([(tree, label, each) for each in ranked])
@@ -64,12 +67,12 @@ class RepoMap:
         return {"results": results, "warnings": warnings + [_CUT.format(len(files))] * cut, "truncated": cut or None}
 
 
-def _outline(file: File, uses: dict[str, float], most: int, room: int) -> Reply:
+def _outline(file: OutlinedFile, uses: dict[str, float], most: int, room: int) -> Reply:
     """Its most used symbols, each with the classes around it, in the file's order."""
 
     def importance(symbol: Symbol) -> tuple[float, bool, float, int]:
         weight, size = DEFINITION_WEIGHTS[symbol.kind], symbol.end_line - symbol.start_line
-        extends = symbol.kind == "declaration" and family(file.language) != "c"
+        extends = symbol.kind == "declaration" and "headers" not in file.traits
         return 0 if extends else uses.get(symbol.name, 0) * weight, not symbol.name.startswith("_"), weight, size
 
     by_name = {each.qualified: each for each in sorted(file.symbols, key=importance)}

@@ -5,27 +5,24 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from indexer.catalog import Entry
 from indexer.graph.modules import Modules, Reach, local_name, module_of
-from indexer.graph.tree import Definition, File, Tree, family, is_distinctive, squash
+from indexer.graph.tree import Definition, OutlinedFile, OutlineReader, is_distinctive, squash
 from moorings_core import lexical, schema
+from moorings_core.catalog import FileEntry
+from moorings_core.languages import family
 from moorings_core.outline import Import, Reference, Symbol
 
 _RIVAL_FILES = 8
 """Of the files that define a name, only those nearest to the reference are read."""
 _SELF = frozenset({"self", "this", "cls", "Self", "static", "__MODULE__"})
 _SUPER = frozenset({"super", "parent", "base"})
-_IMPLICIT_SELF = frozenset({"java", "csharp", "swift", "c", "ruby", "elixir"})
-_SHARED_FOLDER = frozenset({"go", "java", "csharp", "swift"})
-"""Files of one folder see each other's names."""
-_NEEDS_IMPORT = frozenset({"python", "javascript", "go", "rust", "elixir"})
-_CAPITALISED_VALUES = frozenset({"go", "csharp"})
-"""Elsewhere the `Name` of `Name.call()` is a type or a module."""
 _CALLABLES = ("function", "method", "macro")
 _GO_RECEIVER = re.compile(r"func \((\w+) ")
 
 
-class Match(IntEnum):
+class Certainty(IntEnum):
+    """How sure it is that a reference means a definition."""
+
     NAME = 1
     LIKELY = 2
     RESOLVED = 3
@@ -45,7 +42,7 @@ class _Fit(IntEnum):
 
 
 class _Site(NamedTuple):
-    file: File
+    file: OutlinedFile
     name: str
     qualifier: str
     scope: str
@@ -57,19 +54,23 @@ class _Site(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, tree: Tree) -> None:
+    """Finds the definitions that a reference may mean."""
+
+    def __init__(self, tree: OutlineReader) -> None:
         self.modules = Modules(tree)
         self._tree = tree
-        self._bindings: dict[File, dict[str, list[Import]]] = {}
-        self._rivals: dict[tuple[File, str, str], list[Definition]] = {}
-        self._bases: dict[File, dict[str, set[str]]] = {}
+        self._bindings: dict[OutlinedFile, dict[str, list[Import]]] = {}
+        self._rivals: dict[tuple[OutlinedFile, str, str], list[Definition]] = {}
+        self._bases: dict[OutlinedFile, dict[str, set[str]]] = {}
 
-    def true_name(self, file: File, reference: Reference) -> str:
+    def true_name(self, file: OutlinedFile, reference: Reference) -> str:
         """The name before any `import … as`."""
         renamed = [] if reference.qualifier else self._bound(file).get(reference.name, [])
         return next((each.name for each in renamed if each.name not in ("", "default")), reference.name)
 
-    def resolve(self, file: File, reference: Reference, also: Sequence[Definition] = ()) -> dict[Definition, Match]:
+    def resolve(
+        self, file: OutlinedFile, reference: Reference, also: Sequence[Definition] = ()
+    ) -> dict[Definition, Certainty]:
         """`also` are weighed however many definitions share the name."""
         around, qualifier = file.around(reference.line), reference.qualifier.lstrip("$@")
         if around and (receiver := _GO_RECEIVER.match(around.signature)) and receiver[1] == qualifier:
@@ -85,25 +86,27 @@ class Resolver:
         best = max(fits.values(), default=_Fit.NONE)
         alone = len({each.key for each, fit in fits.items() if fit == best}) == 1
         if best >= _Fit.IMPORTED:
-            return {each: Match.RESOLVED if alone else Match.LIKELY for each, fit in fits.items() if fit == best}
+            return {
+                each: Certainty.RESOLVED if alone else Certainty.LIKELY for each, fit in fits.items() if fit == best
+            }
         likely = alone and (best == _Fit.HINTED or is_distinctive(site.name) or (best == _Fit.NEAR and not qualifier))
-        return {each: Match.LIKELY if likely and fit == best else Match.NAME for each, fit in fits.items()}
+        return {each: Certainty.LIKELY if likely and fit == best else Certainty.NAME for each, fit in fits.items()}
 
-    def _bound(self, file: File) -> dict[str, list[Import]]:
+    def _bound(self, file: OutlinedFile) -> dict[str, list[Import]]:
         """Imports by the name that they give. Those that give all of a module's names are under `*`."""
         if file not in self._bindings:
             bound = self._bindings[file] = {}
             for each in file.imports:
                 name = local_name(each, file.language)
                 bound.setdefault("*" if name == "." else name, []).append(each)
-                if file.language in ("csharp", "elixir") and not each.alias:
+                if "imports_open" in file.traits and not each.alias:
                     bound.setdefault("*", []).append(each)
         return self._bindings[file]
 
     def _defined(self, site: _Site) -> list[Definition]:
         file, key = site.file, (site.file, site.name, site.qualifier)
 
-        def nearness(entry: Entry) -> tuple[bool, bool, bool]:
+        def nearness(entry: FileEntry) -> tuple[bool, bool, bool]:
             mentioned = [part in file.mentions for part in ("", "", *module_of(entry.path, entry.language))[-2:]]
             return mentioned[1], entry.path.rpartition("/")[0] == file.folder, mentioned[0]
 
@@ -135,40 +138,40 @@ class Resolver:
                 return _Fit.NONE
             if definition.file is site.file:
                 return _Fit.SCOPE
-            if site.file.language not in ("python", "javascript", "typescript", "java"):  # a class may span files
+            if "one_file_classes" not in site.file.traits:
                 return _Fit.INHERITED
         inherited = any(definition.owner in self._bases_of(site.file).get(each, ()) for each in site.scope.split("."))
         return _Fit.FILE if inherited else _Fit.NAME
 
     def _bare(self, site: _Site, definition: Definition) -> _Fit:
         file, (other, symbol) = site.file, definition
-        kind = family(file.language)
-        is_member = symbol.kind == "method" or (bool(symbol.container) and kind == "elixir")
+        traits = file.traits
+        is_member = symbol.kind == "method" or (bool(symbol.container) and "module_members" in traits)
         if other is file and symbol.container and not is_member and _is_within(site.scope, symbol):
             return _Fit.SCOPE
-        inherited = self._member(site, definition) if is_member and kind in _IMPLICIT_SELF else _Fit.NONE
-        if inherited > _Fit.NAME or (is_member and kind not in _IMPLICIT_SELF):
+        inherited = self._member(site, definition) if is_member and "explicit_self" not in traits else _Fit.NONE
+        if inherited > _Fit.NAME or (is_member and "explicit_self" in traits):
             return inherited
         if other is file and not symbol.container:
             return _Fit.FILE
         if site.bindings:
             reach = self._reach(file, site.bindings, other)
-            if symbol.container and kind in ("python", "javascript"):
+            if symbol.container and "imports_top_names" in traits:
                 return _Fit.NONE
             return _Fit.IMPORTED if reach >= Reach.PACKAGE else _Fit.HINTED if reach else _Fit.NONE
         everything = self._reach(file, self._bound(file).get("*", ()), other)
-        if symbol.container and kind != "c":
-            if everything == Reach.FILE and kind in ("java", "csharp", "elixir"):  # a static import
+        if symbol.container and "headers" not in traits:
+            if everything == Reach.FILE and "static_imports" in traits:
                 return _Fit.IMPORTED
-            return _Fit.NONE if kind in _NEEDS_IMPORT else _Fit.NAME
-        if everything >= Reach.PACKAGE or (kind in _SHARED_FOLDER and other.folder == file.folder):
+            return _Fit.NONE if "needs_import" in traits else _Fit.NAME
+        if everything >= Reach.PACKAGE or ("shared_folder" in traits and other.folder == file.folder):
             return _Fit.NAME if is_member else _Fit.IMPORTED
-        if kind in _NEEDS_IMPORT:
-            is_script = kind == "javascript" and not file.imports and not other.imports
+        if "needs_import" in traits:
+            is_script = file.import_rules == "node" and not file.imports and not other.imports
             return _Fit.NEAR if everything or is_script else _Fit.NONE
         if symbol.signature.startswith(("static ", "local ")) and not other.path.endswith((".h", ".hpp")):
             return _Fit.NONE
-        return _Fit.NAME if is_member or kind == "java" else _Fit.NEAR
+        return _Fit.NAME if is_member or file.import_rules == "jvm" else _Fit.NEAR
 
     def _qualified(self, site: _Site, definition: Definition) -> _Fit:
         file, (other, symbol), qualifier = site.file, definition, site.qualifier
@@ -179,32 +182,32 @@ class Resolver:
             visible = reach if site.bindings else self._reach(file, self._bound(file).get("*", ()), other)
             if visible >= Reach.PACKAGE or (other.folder == file.folder and not site.bindings):
                 return _Fit.IMPORTED
-            return _Fit.HINTED if reach or not site.bindings or file.language in ("php", "elixir") else _Fit.NONE
+            return _Fit.HINTED if reach or not site.bindings or "global_classes" in file.traits else _Fit.NONE
         is_module = any(not each.name or (squash(each.name),) == module[-1:] for each in site.bindings)
-        if reach >= Reach.PACKAGE and is_module and (not symbol.container or file.language in ("lua", "javascript")):
+        if reach >= Reach.PACKAGE and is_module and (not symbol.container or "module_objects" in file.traits):
             return _Fit.IMPORTED
         if not symbol.container:
-            if reach and (is_module or file.language == "rust"):
+            if reach and (is_module or file.import_rules == "rust"):
                 return _Fit.NEAR
-            if (squash(qualifier),) == module[-1:] and not site.bindings and file.language != "go":
+            if (squash(qualifier),) == module[-1:] and not site.bindings and file.import_rules != "go":
                 return _Fit.HINTED
-            extends = file.language in ("kotlin", "scala", "csharp", "cpp", "php") or qualifier in ("crate", "super")
+            extends = "extensions" in file.traits or qualifier in ("crate", "super")
             return _Fit.NAME if extends and not site.bindings else _Fit.NONE
         if definition.owner in site.declared:
             return _Fit.HINTED
-        if site.bindings and (not reach or file.language == "go"):
+        if site.bindings and (not reach or file.import_rules == "go"):
             return _Fit.NONE
-        if qualifier[0].isupper() and not qualifier.isupper() and file.language not in _CAPITALISED_VALUES:
+        if qualifier[0].isupper() and not qualifier.isupper() and "capitalised_values" not in file.traits:
             return _Fit.NONE
         owner = squash(definition.owner)
         if squash(qualifier).endswith(owner) or (len(qualifier) > 3 and owner.endswith(squash(qualifier))):
             return _Fit.NEAR if site.declared else _Fit.HINTED
         return _Fit.NEAR if owner in file.mentions or other is file else _Fit.NAME
 
-    def _reach(self, file: File, imports: Sequence[Import], other: File) -> Reach:
+    def _reach(self, file: OutlinedFile, imports: Sequence[Import], other: OutlinedFile) -> Reach:
         return max((self.modules.reach(file, each, other) for each in imports), default=Reach.NONE)
 
-    def _bases_of(self, file: File) -> dict[str, set[str]]:
+    def _bases_of(self, file: OutlinedFile) -> dict[str, set[str]]:
         """By a class's name, the names that it refers to outside its members."""
         if file not in self._bases:
             bases = self._bases[file] = {}

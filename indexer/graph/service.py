@@ -3,12 +3,12 @@
 from indexer.graph.overview import MapArguments, RepoMap
 from indexer.graph.symbols import GraphArguments, SymbolGraph
 from indexer.index import CodeIndex
-from indexer.memory_source import MemorySource
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.memory_source import MemorySource
 from moorings_core.serving.tools import Reply, Service, Tool
 
 
-def graph_service(index: CodeIndex, source: MemorySource) -> Service:
+def graph_service(index: CodeIndex, source: MemorySource | None) -> Service:
     graph, overview = SymbolGraph(index, source), RepoMap(index)
 
     def symbol_graph(arguments: GraphArguments, caller: Caller) -> Reply:

@@ -4,18 +4,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from indexer.graph.lookup import CALLED_NAMES, READ_FILES, Found, Lookup, Wanted
-from indexer.graph.tree import Tree
-from indexer.index import NO_PROJECT, CodeIndex
-from indexer.memory_source import MemorySource
-from indexer.search import budget
+from indexer.arguments import Budget, CheckoutArguments
+from indexer.graph.lookup import CALLED_NAMES, READ_FILES, GraphHit, Lookup, SymbolQuery
+from indexer.graph.tree import OutlineReader
+from indexer.index import CodeIndex, no_project
 from indexer.search.blend import Blend
-from indexer.search.context import Budget
 from indexer.search.filters import relative_path
-from indexer.service import RepoArguments
 from moorings_core.repos.registry import Checkout
 from moorings_core.repos.scope import Caller
+from moorings_core.serving import budget
 from moorings_core.serving.arguments import Limit
+from moorings_core.serving.budget import Result
+from moorings_core.serving.memory_source import CodeRange, MemorySource
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
 
@@ -27,10 +27,12 @@ _PARTIAL = (
     "Qualify the symbol, or give `path` or `under`."
 )
 
-_Hit = tuple[Checkout, Lookup, Found]
+_Hit = tuple[Checkout, Lookup, GraphHit]
 
 
-class GraphArguments(RepoArguments):
+class GraphArguments(CheckoutArguments):
+    """The arguments of symbol_graph."""
+
     symbol: str = Field(min_length=1, max_length=400, description="name or Owner.name; for importers, also a file.")
     query_type: Literal["definition", "callers", "callees", "importers"] = "definition"
     path: str | None = Field(None, max_length=1000, description="Where it is defined, if ambiguous.")
@@ -40,18 +42,20 @@ class GraphArguments(RepoArguments):
 
 
 class SymbolGraph:
-    def __init__(self, index: CodeIndex, source: MemorySource) -> None:
+    """Answers symbol_graph."""
+
+    def __init__(self, index: CodeIndex, source: MemorySource | None) -> None:
         self._index = index
         self._source = source
 
     def answer(self, arguments: GraphArguments, caller: Caller) -> Reply:
         scope, checkouts = self._index.scope(caller, arguments.repo)
         if not checkouts:
-            return {"results": [], "warnings": [NO_PROJECT]}
+            return {"results": [], "warnings": [no_project(caller)]}
         warnings = self._index.settle(checkouts)
         looked = [(checkout, *self._look(checkout, arguments)) for checkout in checkouts]
         found = [(checkout, lookup, each) for checkout, lookup, results in looked for each in results]
-        defined = [(checkout, lookup, Found(*each)) for checkout, lookup, _ in looked for each in lookup.definitions]
+        defined = [(checkout, lookup, GraphHit(*each)) for checkout, lookup, _ in looked for each in lookup.definitions]
         is_definition = arguments.query_type == "definition"
         meanings = len({(c.id, each.file.path, each.symbol and each.symbol.qualified) for c, _, each in defined})
         warnings += _cautions(arguments, meanings, len(found))
@@ -61,10 +65,11 @@ class SymbolGraph:
         hits = [*subjects, *found[: arguments.limit]]
         bodies = is_definition and len(found) <= _SHOWN_BODIES
         shown = [_describe(hit, arguments.query_type, body=bodies) for hit in hits]
-        blend = Blend(self._source, scope)
-        places = [(hit[0].id, r["path"], r["start_line"], r["end_line"]) for hit, r in zip(hits, shown, strict=True)]
-        for at, memories in blend.anchored(places).items():
-            shown[at]["memories"] = memories
+        blend, fitted = Blend(self._source, caller), list(map(Result, shown))
+        ranges = [
+            CodeRange(h[0].id, r["path"], r["start_line"], r["end_line"]) for h, r in zip(hits, shown, strict=True)
+        ]
+        blend.attach(fitted, ranges)
         for (checkout, _, each), result in zip(hits, shown, strict=True):
             if not scope.repo:
                 result["repo"] = self._index.engine.registry.label(checkout.repo)
@@ -74,8 +79,8 @@ class SymbolGraph:
         unresolved = list(dict.fromkeys(name for _, lookup, _ in looked for name in lookup.unresolved))
         reply: Reply = {"total": len(found), "ambiguous": meanings > 1 or None, "warnings": warnings + blend.warnings}
         room = arguments.budget_tokens - tokens([reply, budget.CUT]) - 24
-        definitions, cut = budget.fit(shown[: len(subjects)], room // 3)
-        results, more = budget.fit(shown[len(subjects) :], room - tokens(definitions))
+        definitions, cut = budget.fit(fitted[: len(subjects)], room // 3)
+        results, more = budget.fit(fitted[len(subjects) :], room - tokens(definitions))
         room -= tokens([definitions, results])
         reply["unresolved"] = [
             name for at, name in enumerate(unresolved[:_NAMED_UNRESOLVED]) if tokens(unresolved[: at + 1]) < room
@@ -84,7 +89,7 @@ class SymbolGraph:
         truncated = cut or more or len(found) > arguments.limit or _PARTIAL in warnings
         return {"results": results, "definitions": definitions, **reply, "truncated": truncated or None}
 
-    def _look(self, checkout: Checkout, arguments: GraphArguments) -> tuple[Lookup, list[Found]]:
+    def _look(self, checkout: Checkout, arguments: GraphArguments) -> tuple[Lookup, list[GraphHit]]:
         """Files that have changed under the answer are indexed again, and it is worked out once more."""
         index, catalog = self._index, self._index.catalog(checkout)
         symbol, path = arguments.symbol.strip(), arguments.path or ""
@@ -93,10 +98,10 @@ class SymbolGraph:
             symbol, path = name.strip(":"), file
         if symbol.startswith(checkout.root):
             symbol = relative_path(symbol, [checkout])
-        wanted = Wanted(symbol, relative_path(path, [checkout]), relative_path(arguments.under or "", [checkout]))
+        wanted = SymbolQuery(symbol, relative_path(path, [checkout]), relative_path(arguments.under or "", [checkout]))
 
-        def look() -> tuple[Lookup, list[Found]]:
-            lookup = Lookup(Tree(index.engine.collection.code, catalog), wanted)
+        def look() -> tuple[Lookup, list[GraphHit]]:
+            lookup = Lookup(OutlineReader(index.engine.collection.code, catalog), wanted)
             return lookup, getattr(lookup, arguments.query_type)()
 
         lookup, found = look()

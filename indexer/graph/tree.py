@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from indexer.catalog import Catalog, Entry
 from moorings_core import lexical, schema
+from moorings_core.catalog import Catalog, FileEntry
 from moorings_core.code_points import IndexedFile, read_files, read_lines
+from moorings_core.languages import LANGUAGES
 from moorings_core.outline import Import, Reference, Symbol, unpack_imports, unpack_references
 from moorings_core.store.base import Query, Store
 from moorings_core.store.filters import Eq
@@ -15,19 +16,16 @@ _PAGE = 64
 """Files read at once. Other requests get the store in between."""
 _HOLDERS = 5_000
 """The most files listed for one name. Listing reads no payload."""
-_FAMILIES = {"typescript": "javascript", "cpp": "c", "kotlin": "java", "scala": "java"}
 
 
-def family(language: str) -> str:
-    """The same for languages that call each other directly."""
-    return _FAMILIES.get(language, language)
+class OutlinedFile:
+    """An indexed file with its symbols, references and imports."""
 
-
-class File:
     def __init__(self, indexed: IndexedFile, references: str, imports: str) -> None:
         self.indexed = indexed
         self.path, self.language, self.symbols = indexed.path, indexed.language, indexed.symbols
         self.folder = self.path.rpartition("/")[0]
+        self.traits, self.import_rules = LANGUAGES[self.language].traits, LANGUAGES[self.language].imports
         self._packed = references, imports
 
     @cached_property
@@ -68,7 +66,9 @@ class File:
 
 
 class Definition(NamedTuple):
-    file: File
+    """A symbol and the file that defines it."""
+
+    file: OutlinedFile
     symbol: Symbol
 
     @property
@@ -95,16 +95,16 @@ def is_under(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
 
 
-class Tree:
-    """It keeps what it has read, and so serves one request."""
+class OutlineReader:
+    """Reads a checkout's outlines for one request, and keeps them that long."""
 
     def __init__(self, store: Store, catalog: Catalog) -> None:
         self.catalog = catalog
         self._store = store
-        self._files: dict[str, File] = {}
-        self._holders: dict[tuple[str, ...], list[Entry]] = {}
+        self._files: dict[str, OutlinedFile] = {}
+        self._holders: dict[tuple[str, ...], list[FileEntry]] = {}
 
-    def holders(self, field: str, *names: str) -> list[Entry]:
+    def holders(self, field: str, *names: str) -> list[FileEntry]:
         """The files with any of these names in a field of their vector, the strongest first."""
         key = (field, *names)
         if key not in self._holders:
@@ -114,12 +114,12 @@ class Tree:
             self._holders[key] = [entry for _, entry in sorted(found, key=lambda each: (-each[0], each[1].path))]
         return self._holders[key]
 
-    def files(self, entries: Iterable[Entry]) -> list[File]:
+    def files(self, entries: Iterable[FileEntry]) -> list[OutlinedFile]:
         ids = list(dict.fromkeys(entry.id for entry in entries))
         self._files |= {file.indexed.id: file for file in self.stream([i for i in ids if i not in self._files])}
         return [self._files[each] for each in ids if each in self._files]
 
-    def stream(self, ids: Sequence[str]) -> Iterator[File]:
+    def stream(self, ids: Sequence[str]) -> Iterator[OutlinedFile]:
         """Without keeping them."""
         for at in range(0, len(ids), _PAGE):
             page = ids[at : at + _PAGE]
@@ -127,7 +127,7 @@ class Tree:
             states = {point.id: point.payload.get("state", {}) for point in points}
             for indexed in read_files(self._store, page):
                 state = states.get(indexed.id, {})
-                yield File(indexed, state.get("references", "[]"), state.get("imports", "[]"))
+                yield OutlinedFile(indexed, state.get("references", "[]"), state.get("imports", "[]"))
 
-    def lines(self, file: File, first: int, last: int) -> list[str]:
+    def lines(self, file: OutlinedFile, first: int, last: int) -> list[str]:
         return read_lines(self._store, file.indexed, first, last)

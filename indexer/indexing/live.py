@@ -1,14 +1,12 @@
-"""One checkout on this machine, kept current: when to check it, and how much of it."""
+"""One checkout, kept current: when to check it, and how much of it."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
-from indexer.indexing.discovery import RULE_FILES, parent_of, stamp_of
-from indexer.indexing.sync import Sync
-from indexer.indexing.watcher import Watcher
+from indexer.indexing.checkout import CheckoutIndexer
+from indexer.indexing.disk import RULE_FILES
+from indexer.indexing.file_source import FileSource, parent_of
 from indexer.indexing.writer import RetiredVectors
 from indexer.parsing.workers import WORKERS
 from indexer.text_cache import TextCache
@@ -28,12 +26,20 @@ _MANY_HINTS = 64
 
 
 class LiveCheckout:
+    """A checkout that is being watched, with the job that indexes it."""
+
     def __init__(
-        self, engine: Engine, checkout: Checkout, retired: RetiredVectors, texts: TextCache, changed: Callable[[], None]
+        self,
+        engine: Engine,
+        checkout: Checkout,
+        source: FileSource,
+        retired: RetiredVectors,
+        texts: TextCache,
+        changed: Callable[[], None],
     ) -> None:
         WORKERS.warm_up()
-        self.sync = Sync(engine, checkout, retired, texts)
-        self.watcher = Watcher(Path(checkout.root), self._hint)
+        self.sync = CheckoutIndexer(engine, checkout, source, retired, texts)
+        self.source = source
         self.job = Job(f"indexing {checkout.root}", self._work, min(engine.settings.moorings_rescan_seconds, 1))
         self.planned = threading.Event()
         """Set once the size of the first check is known."""
@@ -50,12 +56,17 @@ class LiveCheckout:
         self._asked = self._answered = 0
         self._behind_since: float | None = time.monotonic()
         self._due = 0.0
-        self._recipe = ""
+        self._index_version = ""
 
     @property
     def ready(self) -> bool:
         """Whether every full check that was asked for is done."""
         return self.checks > 0 and self._answered >= self._asked
+
+    @property
+    def complete(self) -> bool:
+        """Whether every file that a full check found has been read."""
+        return self.checks > 0 and self.sync.done >= self.sync.total and not self.job.error
 
     @property
     def lag(self) -> float:
@@ -71,10 +82,15 @@ class LiveCheckout:
     def refresh(self, paths: Iterable[str]) -> None:
         """Index these files now, in the caller's thread."""
         version = self.sync.catalog.version
-        if Path(self.sync.checkout.root).is_dir():
+        if self.source.is_available():
             self.sync.refresh(paths)
         if self.sync.catalog.version != version:
             self._changed()
+        self.job.note_progress()
+
+    def wait_for(self, done: Callable[[], object], seconds: float) -> None:
+        with self._engine.activity.waiting():
+            self.job.wait_for(done, seconds)
 
     def verify(self) -> bool:
         """False if points have been lost. A check that brings them back is then under way."""
@@ -90,23 +106,17 @@ class LiveCheckout:
 
     def outdated(self, paths: Iterable[str]) -> list[str]:
         """Those that are no longer on disk as they were indexed. None are if the whole folder has gone."""
-        if not Path(self.sync.checkout.root).is_dir():
+        if not self.source.is_available():
             return []
         return [
             path
             for path in paths
-            if (entry := self.sync.catalog.by_path.get(path)) and self._differs(path, entry.stamp)
+            if (entry := self.sync.catalog.by_path.get(path)) and self.source.stamp(path) != entry.stamp
         ]
 
     def stop(self) -> None:
         self.job.stop()
-        self.watcher.stop()
-
-    def _differs(self, path: str, stamp: str) -> bool:
-        try:
-            return stamp_of(os.lstat(f"{self.sync.checkout.root}/{path}")) != stamp
-        except OSError:
-            return True
+        self.source.close()
 
     def _hint(self, path: str, is_folder: bool) -> None:
         listing = self.sync.listing
@@ -121,14 +131,14 @@ class LiveCheckout:
     def _work(self) -> bool:
         if self._hints:
             time.sleep(_SETTLE_SECONDS)
-        recipe, version = self.sync.target.recipe, self.sync.catalog.version
+        index_version, version = self.sync.target.index_version, self.sync.catalog.version
         with self._lock:
-            full = self._full or self.job.error or recipe != self._recipe or time.monotonic() >= self._due
+            full = self._full or self.job.error or index_version != self._index_version or time.monotonic() >= self._due
             hints, rebuild, asked = self._hints, self._rebuild, self._asked
             self._hints, self._full, self._rebuild = set(), False, False
         if full:
             self._check_everything(hints, rebuild=rebuild)
-            self._recipe, self._answered = recipe, asked
+            self._index_version, self._answered = index_version, asked
             self.checks += 1
         elif hints:
             self.sync.refresh(hints)
@@ -148,12 +158,12 @@ class LiveCheckout:
             tasks = self.sync.plan(hints, rebuild=rebuild)
         finally:
             self.planned.set()
-        if self.watcher.cover(self.sync.listing.folders):
+        if not self.job.stopping and self.source.watch(self.sync.listing.folders, self._hint):
             self._full = True
         listed_in = time.monotonic() - started
         self.sync.run(tasks, self._between_batches)
         interval = self._engine.settings.moorings_rescan_seconds
-        rest = max(min(interval, _POLL_SECONDS) if self.watcher.problem else interval, _REST_FACTOR * listed_in)
+        rest = max(min(interval, _POLL_SECONDS) if self.source.watch_problem else interval, _REST_FACTOR * listed_in)
         self._due = time.monotonic() + rest
 
     def _between_batches(self) -> bool:
@@ -162,4 +172,5 @@ class LiveCheckout:
             hints, self._hints = (set(), self._hints) if self._full else (self._hints, set())
         if hints:
             self.sync.refresh(hints)
+        self.job.note_progress()
         return not self.job.stopping

@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from indexer.indexing.points import Target, content_hash, file_points
+from indexer.indexing.file_source import FileSource
+from indexer.indexing.points import IndexTarget, content_hash, file_points
 from indexer.parsing.worker import ParseJob
 from indexer.parsing.workers import WORKERS, Unreadable
 from moorings_core import limits
@@ -21,7 +22,7 @@ _MOST_WORKERS = 6
 """More would only wait for the one thread that writes."""
 
 
-class Task(NamedTuple):
+class ReadTask(NamedTuple):
     """A file to read."""
 
     path: str
@@ -29,24 +30,24 @@ class Task(NamedTuple):
     known_hash: str
 
 
-class Outcome(NamedTuple):
+class ReadResult(NamedTuple):
     """What came of reading a file. With no points, no reason and no error, the content is as it was."""
 
-    task: Task
+    task: ReadTask
     points: list[Point] = []
     """The file's own point comes last."""
     skipped: str = ""
     error: str = ""
 
 
-def read_all(target: Target, tasks: list[Task]) -> Generator[list[Outcome]]:
+def read_all(source: FileSource, target: IndexTarget, tasks: list[ReadTask]) -> Generator[list[ReadResult]]:
     workers = min(os.cpu_count() or 1, _MOST_WORKERS, 1 + sum(map(_size, tasks)) // _FURTHER_WORKER_BYTES)
     pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[list[Outcome]]] = deque()
+    pending: deque[Future[list[ReadResult]]] = deque()
     try:
         with WORKERS.keeping(workers):
             for batch in _batches(tasks):
-                pending.append(pool.submit(read_batch, target, batch))
+                pending.append(pool.submit(read_batch, source, target, batch))
                 if len(pending) > 3 * workers:
                     yield pending.popleft().result()
             while pending:
@@ -55,43 +56,38 @@ def read_all(target: Target, tasks: list[Task]) -> Generator[list[Outcome]]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def read_batch(target: Target, tasks: list[Task]) -> list[Outcome]:
-    read = {task: _read(target, task) for task in tasks}
+def read_batch(source: FileSource, target: IndexTarget, tasks: list[ReadTask]) -> list[ReadResult]:
+    read = {task: _read(source, task) for task in tasks}
     changed = {task: data for task, data in read.items() if isinstance(data, bytes)}
     jobs = [ParseJob(partial(file_points, target, task.stamp), task.path, data) for task, data in changed.items()]
-    outcomes = [each for each in read.values() if isinstance(each, Outcome)]
+    outcomes = [each for each in read.values() if isinstance(each, ReadResult)]
     for task, result in zip(changed, WORKERS.run(jobs), strict=True):
         if isinstance(result, Unreadable):
-            outcomes.append(Outcome(task, skipped=result.fault))
+            outcomes.append(ReadResult(task, skipped=result.fault))
         else:
-            outcomes.append(Outcome(task, result, "" if result else "binary"))
+            outcomes.append(ReadResult(task, result, "" if result else "binary"))
     return outcomes
 
 
-def _read(target: Target, task: Task) -> Outcome | bytes:
+def _read(source: FileSource, task: ReadTask) -> ReadResult | bytes:
     """The file's content, if that has to be parsed."""
     try:
-        with open(f"{target.root}/{task.path}", "rb", opener=_without_following) as file:
-            data = file.read(limits.SOURCE_FILE_BYTES + 1)
+        data = source.read(task.path, limits.SOURCE_FILE_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return Outcome(task, skipped="gone")
+        return ReadResult(task, skipped="gone")
     except OSError as error:
-        return Outcome(task, error=error.strerror or str(error))
+        return ReadResult(task, error=error.strerror or str(error))
     if content_hash(data) == task.known_hash:
-        return Outcome(task)
-    return Outcome(task, skipped="it grew past the size limit") if len(data) > limits.SOURCE_FILE_BYTES else data
+        return ReadResult(task)
+    return ReadResult(task, skipped="it grew past the size limit") if len(data) > limits.SOURCE_FILE_BYTES else data
 
 
-def _without_following(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
-
-
-def _size(task: Task) -> int:
+def _size(task: ReadTask) -> int:
     return int(task.stamp.partition(" ")[0])
 
 
-def _batches(tasks: list[Task]) -> Iterator[list[Task]]:
-    batch: list[Task] = []
+def _batches(tasks: list[ReadTask]) -> Iterator[list[ReadTask]]:
+    batch: list[ReadTask] = []
     size = 0
     for task in tasks:
         if batch and (size + _size(task) > _BATCH_BYTES or len(batch) == _BATCH_FILES):

@@ -15,7 +15,7 @@ from moorings_core.store.base import Payload, Sparse, Vectors
 
 _UNIT_LENGTH, _NAME_LENGTH = 90, 5
 """Typical lengths in terms, for BM25's length normalisation."""
-_GIST_CHARACTERS, _MINOR_GIST_CHARACTERS = 280, 120
+_EMBEDDED_CHARACTERS, _MINOR_EMBEDDED_CHARACTERS = 280, 120
 """Embedding time grows with length, so tests and the like get less."""
 _BRANCH_WORDS = frozenset({"if", "for", "foreach", "while", "case", "match", "when", "switch", "unless", "guard"})
 _KEYWORDS = _BRANCH_WORDS | lexical.STOPWORDS | frozenset(
@@ -47,8 +47,10 @@ def describe_chunks(parsed: Parsed, terms: list[list[int]], file_role: str) -> l
             state["role"] = role
         described |= dict.fromkeys(unit.chunks, (state, {}))
         if unit.ranked or symbols:
-            gist = _gist(unit, words, _MINOR_GIST_CHARACTERS if role not in ("", "prose") else _GIST_CHARACTERS)
-            embedding = {"gist": gist, "embed_key": schema.embed_key(gist)} if gist else {}
+            embedded_text = _embedded_text(
+                unit, words, _MINOR_EMBEDDED_CHARACTERS if role not in ("", "prose") else _EMBEDDED_CHARACTERS
+            )
+            embedding = {"gist": embedded_text, "embed_key": schema.embed_key(embedded_text)} if embedded_text else {}
             text = chain.from_iterable(terms[at] for at in unit.chunks)
             described[first] = state | embedding, {schema.CHUNK_TERMS: _vector(unit, name, text, symbols)}
     return [described[at] for at in range(len(starts))]
@@ -91,7 +93,7 @@ def _vector(unit: Unit, name: str, text: Iterable[int], defined: list[Symbol]) -
     return Sparse(list(weights), list(weights.values()))
 
 
-def _gist(unit: Unit, identifiers: list[str], characters: int) -> str:
+def _embedded_text(unit: Unit, identifiers: list[str], characters: int) -> str:
     """What a unit's dense vector is made from: its name, its first sentence, and each further word of its code once."""
     if not unit.owner or not unit.ranked or unit.start_line > unit.owner.symbol.start_line:
         return ""

@@ -8,10 +8,12 @@ from moorings_core.vector_filling import VectorFiller, lacking_vector
 
 _RECHECK_SECONDS = 2.0
 _MODEL_WAIT_SECONDS = 5.0
-_HAS_GIST = Not(IsEmpty(schema.EMBED_KEY))
+_IS_EMBEDDED = Not(IsEmpty(schema.EMBED_KEY))
 
 
-class Vectors:
+class CodeEmbedder:
+    """Gives the code of the watched checkouts its dense vectors, in the background."""
+
     def __init__(self, engine: Engine) -> None:
         self.job = Job("embedding code", self._work, _RECHECK_SECONDS)
         self._engine = engine
@@ -25,14 +27,14 @@ class Vectors:
             VectorFiller(
                 store,
                 activity,
-                AllOf(schema.IS_FILE, everywhere, _HAS_GIST),
+                AllOf(schema.IS_FILE, everywhere, _IS_EMBEDDED),
                 lambda point: point.payload["information"],
                 ["information", schema.EMBED_KEY],
             ),
             VectorFiller(
                 store,
                 activity,
-                AllOf(schema.IS_CODE, everywhere, _HAS_GIST),
+                AllOf(schema.IS_CODE, everywhere, _IS_EMBEDDED),
                 lambda point: point.payload["state"]["gist"],
                 ["state.gist", schema.EMBED_KEY],
             ),
@@ -59,7 +61,7 @@ class Vectors:
 
     def progress(self, checkout: str) -> tuple[int, int]:
         """How many of the checkout's points have their vector, and how many should."""
-        where: Filter = AllOf(Eq(schema.CHECKOUT, checkout), _HAS_GIST)
+        where: Filter = AllOf(Eq(schema.CHECKOUT, checkout), _IS_EMBEDDED)
         store, model = self._engine.collection.code, self._engine.embedder.model()
         total = store.count(where)
         return (max(total - store.count(lacking_vector(where, model)), 0) if model else 0), total

@@ -10,7 +10,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from indexer.indexing.discovery import folders_above, parent_of
+from indexer.indexing.file_source import folders_above, parent_of
 
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -28,6 +28,8 @@ _WATCH_PER_FOLDER = sys.platform == "linux"
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Turns a folder's file events into hints."""
+
     def __init__(self, root: Path, hint: Callable[[str, bool], None]) -> None:
         """`hint` is given a path, and whether it is a folder."""
         self.problem: str | None = None

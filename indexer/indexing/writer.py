@@ -3,11 +3,11 @@
 from array import array
 from collections import OrderedDict
 
-from indexer.catalog import Catalog, Entry, entry_of
-from indexer.indexing.reading import Outcome
+from indexer.indexing.reading import ReadResult
 from indexer.text_cache import TextCache
 from moorings_core import schema
 from moorings_core.background import Activity
+from moorings_core.catalog import Catalog, FileEntry, entry_of
 from moorings_core.store.base import Point, Store, scan
 from moorings_core.store.filters import AllOf, Eq, HasId, In, Not
 
@@ -38,7 +38,9 @@ class RetiredVectors:
         return point._replace(vectors={**point.vectors, **{n: kept[n].tolist() for n in names if n in kept}})
 
 
-class Writer:
+class IndexWriter:
+    """Writes and removes one checkout's points, and keeps its catalog equal to them."""
+
     def __init__(
         self, store: Store, catalog: Catalog, activity: Activity, retired: RetiredVectors, texts: TextCache
     ) -> None:
@@ -48,7 +50,7 @@ class Writer:
         self._retired = retired
         self._texts = texts
 
-    def write(self, outcomes: list[Outcome]) -> None:
+    def write(self, outcomes: list[ReadResult]) -> None:
         """A file that takes several steps is first marked as stale, and its own point, written last, clears that."""
         if not outcomes:
             return
@@ -59,7 +61,7 @@ class Writer:
             self._retire(old, dense)
             self._store.set_fields(HasId([entry.id for entry in old]), "state", {"recipe": ""})
             for entry in old:
-                self._catalog.put(entry._replace(recipe=""))
+                self._catalog.put(entry._replace(index_version=""))
         points = [self._retired.restore(point, dense) for outcome in outcomes for point in outcome.points[:-1]]
         if len(points) > _POINTS_PER_WRITE:
             self._store.insert(
@@ -78,12 +80,12 @@ class Writer:
             self._texts.put(file, [chunk for chunk in chunks if not chunk.payload["state"].get("micro")])
             self._catalog.put(entry_of(file))
 
-    def restamp(self, entry: Entry, stamp: str) -> None:
+    def restamp(self, entry: FileEntry, stamp: str) -> None:
         if stamp != entry.stamp:
             self._store.set_fields(HasId([entry.id]), "state", {"stamp": stamp})
             self._catalog.put(entry._replace(stamp=stamp))
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[FileEntry]) -> None:
         for at in range(0, len(entries), _FILES_PER_DELETE):
             self._activity.give_way()
             batch = entries[at : at + _FILES_PER_DELETE]
@@ -100,7 +102,7 @@ class Writer:
         if strays := counts.keys() - self._catalog.by_id.keys():
             self._store.delete(In(schema.FILE, list(strays)))
 
-    def _retire(self, entries: list[Entry], dense: list[str]) -> None:
+    def _retire(self, entries: list[FileEntry], dense: list[str]) -> None:
         if dense:
             where = In(schema.FILE, [entry.id for entry in entries])
             for point in scan(self._store, where, fields=[schema.EMBED_KEY], vectors=dense):

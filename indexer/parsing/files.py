@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 from indexer.parsing.chunks import Chunk, Chunker
 from indexer.parsing.fingerprints import digest
-from indexer.parsing.grammars import GRAMMARS, load
-from indexer.parsing.languages import language_of, language_of_text
+from indexer.parsing.grammars import grammar_of, load
 from indexer.parsing.markdown import read_markdown
 from indexer.parsing.outlines import read_outline
+from moorings_core.languages import LANGUAGES, language_of, language_of_text
 from moorings_core.outline import Outline
 
 
 class Parsed(NamedTuple):
+    """What parsing a file gives."""
+
     language: str
     outline: Outline
     chunks: list[Chunk]
@@ -30,8 +32,8 @@ def parse(path: str, text: str, fault: str = "") -> Parsed:
     if language == "markdown" and not fault:
         return Parsed(language, *read_markdown(text))
     code, note = text.encode(errors="replace"), fault and f"{fault}, so the file is indexed by lines, without symbols"
-    if language in GRAMMARS and not fault:
-        outline, line_kinds = read_outline(_grammar(path, language), language, code)
+    if (rules := LANGUAGES[language]).grammar and not fault:
+        outline, line_kinds = read_outline(grammar_of(rules, path), rules, code)
         return Parsed(language, outline, Chunker(text).by_symbols(outline.symbols, line_kinds), line_kinds)
     if language == "yaml":  # Indentation is its structure.
         code = b"\0".join(line.rstrip().replace(b" ", b"\1") for line in code.split(b"\n") if line.strip())
@@ -40,9 +42,5 @@ def parse(path: str, text: str, fault: str = "") -> Parsed:
 
 def load_grammar_for(path: str) -> None:
     """Compiling a grammar's query can take a second, which is not the file's fault."""
-    if (language := language_of(path)) in GRAMMARS:
-        load(_grammar(path, language))
-
-
-def _grammar(path: str, language: str) -> str:
-    return "tsx" if path.lower().endswith(".tsx") else language
+    if (language := LANGUAGES[language_of(path)]).grammar:
+        load(*grammar_of(language, path))

@@ -12,6 +12,7 @@ from indexer.parsing.names import MAX_NAME_BYTES, expand_use, split_name
 from indexer.parsing.repairs import kotlin_skeleton, without_macros
 from indexer.parsing.source import Source
 from indexer.parsing.symbols import KINDS, SymbolReader
+from moorings_core.languages import Language
 from moorings_core.outline import Import, Outline, Reference
 
 _CALL_IN_TOKENS = re.compile(rb"(?<![\w$#])([A-Za-z_]\w*+)!?\(")
@@ -19,13 +20,13 @@ _NOT_CALLS = frozenset({b"if", b"for", b"while", b"switch", b"return", b"sizeof"
 _RENAMED = re.compile(r"(?:type\s+)?([^\s:]*)(?:\s+as\s+|\s*:\s*)?(\w*)")
 
 
-def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, bytes]:
+def read_outline(grammar: tuple[str, str], language: Language, code: bytes) -> tuple[Outline, bytes]:
     """The outline, and the kind of each line."""
     nodes: dict[str, list[Node]] = defaultdict(list)
     definitions: list[Match] = []
     imports: list[dict[str, list[Node]]] = []
-    matches = run_query(grammar, without_macros(grammar, code))
-    if grammar == "kotlin" and any("broken" in captures for _, captures in matches):
+    matches = run_query(grammar, without_macros(language.repair, code))
+    if language.repair == "skeleton" and any("broken" in captures for _, captures in matches):
         matches = run_query(grammar, kotlin_skeleton(code)) + matches
     for match in matches:
         captures = match[1]
@@ -41,7 +42,7 @@ def read_outline(grammar: str, language: str, code: bytes) -> tuple[Outline, byt
     reader.read(definitions)
     references = _references(source, nodes, reader.name_offsets)
     outline = Outline(
-        reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language)
+        reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language.traits)
     )
     return outline, source.line_kinds()
 

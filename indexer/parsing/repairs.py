@@ -44,11 +44,11 @@ _KOTLIN_ONE_LINE_CLASS = re.compile(rb"(\n[ \t]*+(?:[a-z]++ )*(?:class|interface
 _KOTLIN_ANNOTATION = re.compile(rb"\n[ \t]*+@[\w.:]++(?:\([^\n]*+(?<=\)))?(?=\n)")
 
 
-def without_macros(grammar: str, source: bytes) -> bytes:
-    if grammar not in ("c", "cpp", "rust"):
+def without_macros(repair: str, source: bytes) -> bytes:
+    if repair not in ("preprocessor", "item_macros"):
         return source
     code = bytearray(b"\n" + source)
-    if grammar != "rust":
+    if repair == "preprocessor":
         _blank_conditionals(code)
         for head in list(_WRAPPED_HEAD.finditer(code)):
             _blank(code, *head.span(1))
@@ -57,7 +57,7 @@ def without_macros(grammar: str, source: bytes) -> bytes:
         for define in list(_DEFINE.finditer(code)):
             if code.find(b"/*", *define.span()) >= 0:
                 code[define.start() : define.end()] = define[0].replace(b"/*", b"**")
-    for match in list((_RUST_ITEMS if grammar == "rust" else _SPECIFIERS).finditer(code)):
+    for match in list((_RUST_ITEMS if repair == "item_macros" else _SPECIFIERS).finditer(code)):
         _blank(code, *match.span(match.lastindex or 0))
     return bytes(code[1:])
 

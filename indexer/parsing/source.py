@@ -3,21 +3,17 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from functools import cache
 from itertools import accumulate
 
 from tree_sitter import Node
+
+from moorings_core.languages import Language
 
 # Setting the top bit hides a string's spaces, commas and words from all that follows, and keeps them distinct.
 _MASK = bytes(byte | 0x80 for byte in range(256))
 _SPACE = re.compile(rb"\s*")
 _RAW_PART = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?|'\\?.')|//[^\n]*+|/\*.*?(?:\*/|$)""", re.MULTILINE)
-# Qualifiers are matched in the reversed source, so `->` reads `>-`.
-_SEPARATORS = {"": rb"::|\.(?!\.)", "lua": rb":|\.(?!\.)", "php": rb"::|>-|\\", "bash": rb"(?!)"}
-_SEPARATORS |= dict.fromkeys(("c", "cpp"), rb"::|\.|>-")
-_QUALIFIERS = {
-    language: re.compile(rb"\s*+(?:%b)[?!&]{0,2}+\s*+(?:\)\((?=repus))?([\w\x80-\xff]*+)" % separators)
-    for language, separators in _SEPARATORS.items()
-}
 # The ends of indented blocks are written as control characters, from this one up.
 _BLOCK_END = 0x0E
 _MAX_BLOCK_ENDS = 17
@@ -26,9 +22,11 @@ COMMENT, DOCSTRING = 1, 2
 
 
 class Source:
-    def __init__(self, original: bytes, language: str, captures: dict[str, list[Node]]) -> None:
+    """A file's bytes as written, without comments, and with strings masked."""
+
+    def __init__(self, original: bytes, language: Language, captures: dict[str, list[Node]]) -> None:
         self.language = language
-        self._qualifier = _QUALIFIERS.get(language, _QUALIFIERS[""])
+        self._qualifier = _qualifier(language.separators)
         self.original = original
         self.line_starts = [0, *accumulate([len(line) + 1 for line in original.split(b"\n")])]
         self.comments = sorted(node.byte_range for node in captures["comment"])
@@ -122,3 +120,13 @@ class Source:
             return None
         opening = body + 2 if self.plain.startswith((b"do\n", b"do "), body) else body
         return self.docstrings[index] if self.back(self.docstrings[index][0]) <= opening else None
+
+
+@cache
+def _qualifier(separators: str) -> re.Pattern[bytes]:
+    """It is matched in the reversed source. `..` is no separator, unless the language also has `->`."""
+    forms = [
+        r"\.(?!\.)" if each == "." and "->" not in separators else re.escape(each[::-1]) for each in separators.split()
+    ]
+    separator = "|".join(forms).encode() or b"(?!)"
+    return re.compile(rb"\s*+(?:%b)[?!&]{0,2}+\s*+(?:\)\((?=repus))?([\w\x80-\xff]*+)" % separator)

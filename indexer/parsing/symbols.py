@@ -44,9 +44,11 @@ class _Definition:
 
 
 class SymbolReader:
+    """Builds one file's symbols from its query's matches."""
+
     def __init__(self, source: Source, captures: dict[str, list[Node]]) -> None:
         self._source = source
-        self._language = source.language
+        self._traits = source.language.traits
         self._decorator_ends = dict(node.byte_range for node in captures["decorator"])
         self._prefix_starts = {node.end_byte: node.start_byte for node in captures["prefix"] + captures["decorator"]}
         self.symbols: list[Symbol] = []
@@ -105,7 +107,7 @@ class SymbolReader:
             holes.append(captures["container"][0].byte_range)
             owners = split_name(self._text(captures["container"][0]))
         kind = self._kind(definition, name, parent, bool(owners))
-        if parent and parent.kind == "class" and kind == "variable" and self._language == "python":
+        if parent and parent.kind == "class" and kind == "variable" and "no_field_symbols" in self._traits:
             return None
         container = ".".join([parent.qualified, *owners] if parent else owners)
 
@@ -138,7 +140,7 @@ class SymbolReader:
         """With the decorators, keywords and macros before the definition's own node."""
         source, start = self._source, definition.start
         while True:
-            if self._language in ("c", "cpp"):
+            if source.language.repair == "preprocessor":
                 line_start = source.line_starts[source.line(start) - 1]
                 if macros := _MACROS.fullmatch(source.plain, line_start, start):
                     start = macros.start(1)
@@ -156,17 +158,17 @@ class SymbolReader:
         text = self._text(definition.name)
         if "given" in definition.captures:  # As the Scala compiler names it.
             return ["_".join(["given", *re.findall(r"\w+", text)])]
-        if definition.name.type == "operator" and self._language == "csharp":
+        if definition.name.type == "operator" and "operator_keyword" in self._traits:
             text = self._source.text(definition.name.start_byte, definition.name.end_byte + MAX_SIGNATURE)
             return split_name(text.partition("(")[0])
-        if text.isidentifier() or self._language == "bash":
+        if text.isidentifier() or "shell" in self._traits:
             return [text]
         if definition.name.type == "operator_cast":
             text = text.partition("(")[0]
-        if self._language == "rust":  # `impl dyn a::B + Send` is about `B`.
+        if "impl_blocks" in self._traits:
             return split_name(text.partition("+")[0])[-1:]
         parts = split_name(text)
-        if self._language in ("javascript", "typescript"):
+        if "assigned_functions" in self._traits:
             return [part for part in parts[:-1] if part not in _PLUMBING] + parts[-1:]
         return parts
 
@@ -176,7 +178,7 @@ class SymbolReader:
             return "constant"
         if kind == "method" and not (parent or has_owner):
             return "function"
-        if kind != "function" or self._language in ("lua", "elixir"):
+        if kind != "function" or "no_methods" in self._traits:
             return kind
         return "method" if has_owner or (parent and parent.kind in _TYPES) else kind
 

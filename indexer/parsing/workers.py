@@ -95,7 +95,7 @@ class _Worker:
 
 
 class Workers:
-    """Starts as many as are needed at once, and keeps one, so that an edit finds its grammar loaded."""
+    """The pool of parser processes. It keeps one, so that an edit finds its grammar loaded."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,60 +1,52 @@
 """Memories for a search: those that match the query, and those anchored to the code that it found."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from indexer.memory_source import Answer, MemorySource
 from moorings_core import limits
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Scope
-from moorings_core.serving.tools import Reply
+from moorings_core.repos.scope import Caller, Scope
+from moorings_core.serving.budget import Result
+from moorings_core.serving.memory_source import CodeRange, MemoryAnswer, MemoryQuery, MemorySource, ShownMemory
 
 _RELATED = 0.35
 """The least score at which a memory earns a place beside code."""
-
-Place = tuple[str, str, int, int]
-"""Checkout id, path, first line and last line."""
 
 
 class Blend:
     """One request's dealings with the memory server. A failure becomes a warning, and ends them."""
 
-    def __init__(self, source: MemorySource, scope: Scope) -> None:
+    def __init__(self, source: MemorySource | None, caller: Caller) -> None:
         self.warnings: list[str] = []
         self.failed = False
         self._source = source
-        self._scope = scope
-        self._matching: Answer | None = None
+        self._caller = caller
 
-    def start(self, queries: list[str], limit: int, *, explain: bool) -> None:
-        queries = [query[: limits.MEMORY_QUERY_CHARACTERS] for query in queries]
-        arguments = {"query": queries[0], "phrasings": queries[1:], "limit": limit, "explain": explain}
-        self._matching = self._source.ask(
-            "memory_find", arguments | {"repo": self._scope.argument, "min_score": _RELATED}
+    def start(
+        self, scope: Scope, queries: list[str], limit: int, *, explain: bool
+    ) -> Callable[[], Sequence[ShownMemory]]:
+        """Start the search for matching memories, and return the function that waits for them."""
+        query = MemoryQuery(
+            scope, [each[: limits.MEMORY_QUERY_CHARACTERS] for each in queries], limit, _RELATED, explain
         )
+        return partial(self._memories, self._source.find(self._caller, query) if self._source else _alone)
 
-    def matching(self) -> list[Reply]:
-        return self._results(self._matching) if self._matching else []
+    def attach(self, hits: Sequence[Result], ranges: Sequence[CodeRange]) -> None:
+        """Give each hit the memories that are anchored to its range. A memory goes to the first of its hits."""
+        for first in range(0, len(ranges), limits.BATCH):
+            batch = ranges[first : first + limits.BATCH]
+            answer = partial(self._source.anchored, self._caller, batch) if self._source else _alone
+            for memory in () if self.failed else self._memories(answer):
+                hits[first + memory.range].attached.append(memory)
 
-    def anchored(self, places: Sequence[Place]) -> dict[int, list[Reply]]:
-        """By index of the place. A memory comes once, with the first place that it is anchored to."""
-        listed = [dict(zip(("checkout", "path", "start_line", "end_line"), place, strict=True)) for place in places]
-        found: dict[int, list[Reply]] = {}
-        for first in range(0, len(listed), limits.BATCH):
-            if self.failed:
-                break
-            batch = {"places": listed[first : first + limits.BATCH]}
-            for memory in self._results(self._source.ask("memory_anchored", batch)):
-                found.setdefault(first + memory.pop("place"), []).append(memory)
-        return found
-
-    def _results(self, answer: Answer) -> list[Any]:
+    def _memories(self, answer: Callable[[], MemoryAnswer]) -> Sequence[ShownMemory]:
         try:
-            reply = answer()
+            memories, warnings = answer()
         except MooringsError as error:
-            self.failed = True
-            self.warnings.append(f"Memories are missing from this reply. {error}")
-            return []
-        self.warnings += reply.get("warnings", [])
-        results: list[Any] = reply["results"]
-        return results
+            memories, warnings, self.failed = (), [f"Memories are missing from this reply. {error}"], True
+        self.warnings += warnings
+        return memories
+
+
+def _alone() -> MemoryAnswer:
+    raise MooringsError("This indexer runs alone. Set MEMORY_SSE_ENABLED=true and MEMORY_MCP_URL.")

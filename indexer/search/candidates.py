@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from indexer import stored_unit
-from indexer.catalog import Entry
-from indexer.search.filters import Coverage
+from indexer.search.filters import SearchCoverage
 from indexer.stored_unit import StoredUnit
 from moorings_core import schema
+from moorings_core.catalog import FileEntry
 from moorings_core.code_points import IndexedFile, lines_of, read_files
 from moorings_core.outline import Symbol
 from moorings_core.store.base import Point, Store
@@ -19,7 +19,7 @@ class Candidate:
     """A function, method, type, section or chunk, with the evidence for it as named signals of about 0 to 1."""
 
     id: str
-    entry: Entry
+    entry: FileEntry
     unit: StoredUnit
     symbol: str
     role: str
@@ -50,7 +50,7 @@ class Place(NamedTuple):
 class Candidates:
     """The candidates of one query, by id. Each unit is read once."""
 
-    def __init__(self, store: Store, coverage: Coverage) -> None:
+    def __init__(self, store: Store, coverage: SearchCoverage) -> None:
         self.by_id: dict[str, Candidate] = {}
         self._store = store
         self._coverage = coverage

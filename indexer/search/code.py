@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from indexer.catalog import Entry
 from indexer.index import CodeIndex
 from indexer.search.candidates import Candidate
 from indexer.search.confidence import NOTHING_BELOW, confidence
-from indexer.search.filters import Coverage
-from indexer.search.query import Query, read_query
+from indexer.search.filters import SearchCoverage
+from indexer.search.query import CodeQuery, read_query
 from indexer.search.ranking import Ranking, best_of_each_file, ordered, rank, shares, weights_for
 from indexer.search.snippets import Room, Snippets
 from indexer.search.unit_text import Snippet
 from indexer.search.weights import WEIGHTS
+from moorings_core.catalog import FileEntry
 from moorings_core.embedding import Model
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.registry import Checkout
@@ -56,7 +56,7 @@ class _Scored(NamedTuple):
 class CodeHit:
     """A unit, with the lines that are shown of it."""
 
-    entry: Entry
+    entry: FileEntry
     snippet: Snippet
     score: float
     signals: Mapping[str, float]
@@ -68,7 +68,7 @@ class CodeHit:
 
 
 def search_code(
-    index: CodeIndex, checkouts: list[Checkout], coverage: Coverage, request: CodeRequest
+    index: CodeIndex, checkouts: list[Checkout], coverage: SearchCoverage, request: CodeRequest
 ) -> tuple[list[CodeHit], list[str]]:
     """Hits and warnings. A hit in a file that has changed is indexed again first, or else marked."""
     warnings = []
@@ -98,7 +98,7 @@ def search_code(
 
 
 def _search(
-    index: CodeIndex, coverage: Coverage, queries: list[Query], model: Model | None, request: CodeRequest
+    index: CodeIndex, coverage: SearchCoverage, queries: list[CodeQuery], model: Model | None, request: CodeRequest
 ) -> tuple[list[CodeHit], list[str]]:
     collection, chunks = index.engine.collection, sum(catalog.chunks for catalog in coverage.catalogs)
     wanted = request.limit * (UNITS_PER_FILE if request.per_path else 1)

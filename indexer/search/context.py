@@ -4,32 +4,35 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from indexer.index import NO_PROJECT, CodeIndex
-from indexer.memory_source import MemorySource
-from indexer.search import budget
+from indexer.arguments import Budget
+from indexer.index import CodeIndex, no_project
 from indexer.search.blend import Blend
 from indexer.search.code import CodeHit, CodeRequest, search_code
 from indexer.search.exact_reply import ExactRequest, exact_reply
-from indexer.search.filters import Coverage, coverage
+from indexer.search.filters import SearchCoverage, coverage
 from indexer.search.snippets import Room
 from moorings_core import limits
 from moorings_core.repos.registry import Checkout
 from moorings_core.repos.scope import Caller, Scope
+from moorings_core.serving import budget
 from moorings_core.serving.arguments import Arguments, Limit, SearchArguments
+from moorings_core.serving.budget import Result
+from moorings_core.serving.memory_source import CodeRange, MemorySource
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
 
-Budget = Annotated[int, Field(ge=100, le=200_000)]
 _Count = Annotated[int, Field(ge=0, le=limits.RESULTS)]
 _Globs = Annotated[list[Annotated[str, Field(max_length=300)]], Field(max_length=50)]
 
 
-class SourceLimits(Arguments):
+class _SourceLimits(Arguments):
     code: _Count | None = None
     memory: _Count | None = None
 
 
-class ContextArguments(SearchArguments):
+class ContextSearchArguments(SearchArguments):
+    """The arguments of context_search."""
+
     match: Literal["auto", "literal", "regex"] = Field(
         "auto", description="literal and regex (RE2) give every matching line, as grep does, up to the budget."
     )
@@ -43,7 +46,7 @@ class ContextArguments(SearchArguments):
     not_glob: _Globs = Field([], description="No paths that match.")
     per_path: Limit | None = Field(None, description="Most hits from one file.")
     memory_weight: float = Field(1.0, ge=0, le=10, description="Scales memories' scores.")
-    per_source_limits: SourceLimits | None = None
+    per_source_limits: _SourceLimits | None = None
     budget_tokens: Budget = Field(4000, description="If given, weaker hits are shown in full too, as far as it goes.")
     explain: bool = Field(False, description="Show each signal's share.")
 
@@ -62,37 +65,42 @@ class ContextArguments(SearchArguments):
 
 
 class ContextSearch:
-    def __init__(self, index: CodeIndex, source: MemorySource) -> None:
+    """Answers context_search."""
+
+    def __init__(self, index: CodeIndex, source: MemorySource | None) -> None:
         self.blend_failures = 0
         self._index = index
         self._source = source
 
-    def search(self, arguments: ContextArguments, caller: Caller) -> Reply:
-        index, caps = self._index, arguments.per_source_limits or SourceLimits()
+    def search(self, arguments: ContextSearchArguments, caller: Caller) -> Reply:
+        index, caps = self._index, arguments.per_source_limits or _SourceLimits()
         scope, checkouts = index.scope(caller, arguments.repo)
         if arguments.match != "auto":
             return self._exact(arguments, caller, scope, checkouts)
         code_limit = min(arguments.limit, arguments.limit if caps.code is None else caps.code)
         memory_limit = min(arguments.limit, arguments.limit if caps.memory is None else caps.memory)
         remembering = arguments.include_memories and memory_limit > 0 and arguments.memory_weight > 0
-        blend = Blend(self._source, scope)
-        if remembering:
-            blend.start(arguments.queries, memory_limit, explain=arguments.explain)
+        blend = Blend(self._source, caller)
+        matching = (
+            blend.start(scope, arguments.queries, memory_limit, explain=arguments.explain) if remembering else list
+        )
 
-        hits, warnings = self._code(arguments, checkouts, code_limit) if code_limit else ([], [])
+        hits, warnings = self._code(arguments, checkouts, code_limit) if code_limit and checkouts else ([], [])
+        warnings += [no_project(caller)] if code_limit and not checkouts else []
         repos = {} if scope.repo else {each.id: index.engine.registry.label(each.repo) for each in checkouts}
-        code = [_describe(hit, arguments, repos) for hit in hits]
+        code = [Result(_describe(hit, arguments, repos)) for hit in hits]
 
         memories = [
-            {"source": "memory", **memory, "score": round(memory["score"] * arguments.memory_weight, 3)}
-            for memory in blend.matching()
+            Result(
+                {"source": "memory", **each.fields, "score": round(each.score * arguments.memory_weight, 3)}, each.id
+            )
+            for each in matching()
         ]
         if caps.memory is None and arguments.memory_weight <= 1:  # by default, code keeps half of the list
             del memories[max((arguments.limit + 1) // 2, arguments.limit - len(code)) :]
         if remembering:
-            places = [(h.entry.checkout, h.entry.path, h.snippet.start_line, h.snippet.end_line) for h in hits]
-            for at, attached in blend.anchored(places).items():
-                code[at]["memories"] = attached
+            lines = [CodeRange(h.entry.checkout, h.entry.path, h.snippet.start_line, h.snippet.end_line) for h in hits]
+            blend.attach(code, lines)
         self.blend_failures += blend.failed
 
         ordered = _merged(code, memories, arguments.limit)
@@ -102,8 +110,10 @@ class ContextSearch:
         results, cut = budget.fit(ordered, arguments.budget_tokens - tokens([*warnings, budget.CUT]) - 12)
         return {"results": results, "warnings": [*warnings, budget.CUT] if cut else warnings, "truncated": cut or None}
 
-    def _exact(self, arguments: ContextArguments, caller: Caller, scope: Scope, checkouts: list[Checkout]) -> Reply:
-        index, caps = self._index, arguments.per_source_limits or SourceLimits()
+    def _exact(
+        self, arguments: ContextSearchArguments, caller: Caller, scope: Scope, checkouts: list[Checkout]
+    ) -> Reply:
+        index, caps = self._index, arguments.per_source_limits or _SourceLimits()
         given = [arguments.limit if "limit" in arguments.model_fields_set else None, caps.code]
         request = ExactRequest(
             patterns=[text for text in dict.fromkeys([arguments.query, *arguments.phrasings]) if text],
@@ -114,9 +124,9 @@ class ContextSearch:
             snippets=arguments.include_snippet,
             repos={} if scope.repo else {each.id: index.engine.registry.label(each.repo) for each in checkouts},
         )
-        warnings = index.settle(checkouts) if checkouts else [NO_PROJECT]
+        warnings = index.settle(checkouts) if checkouts else [no_project(caller)]
         index.catch_up(checkouts)
-        covered, blend = self._coverage(arguments, checkouts), Blend(self._source, scope)
+        covered, blend = self._coverage(arguments, checkouts), Blend(self._source, caller)
         warnings += [*covered.warnings, *index.engine.collection.differences(caller.choices)]
         remembering = arguments.include_memories and caps.memory != 0 and arguments.memory_weight > 0
         reply = exact_reply(index, checkouts, covered, request, blend if remembering else None, warnings)
@@ -124,10 +134,8 @@ class ContextSearch:
         return reply
 
     def _code(
-        self, arguments: ContextArguments, checkouts: list[Checkout], limit: int
+        self, arguments: ContextSearchArguments, checkouts: list[Checkout], limit: int
     ) -> tuple[list[CodeHit], list[str]]:
-        if not checkouts:
-            return [], [NO_PROJECT]
         warnings = self._index.settle(checkouts)
         covered = self._coverage(arguments, checkouts)
         if covered.warnings:
@@ -138,7 +146,7 @@ class ContextSearch:
         hits, more = search_code(self._index, checkouts, covered, request)
         return hits, warnings + more
 
-    def _coverage(self, arguments: ContextArguments, checkouts: list[Checkout]) -> Coverage:
+    def _coverage(self, arguments: ContextSearchArguments, checkouts: list[Checkout]) -> SearchCoverage:
         return coverage(
             checkouts,
             [self._index.catalog(checkout) for checkout in checkouts],
@@ -149,17 +157,17 @@ class ContextSearch:
         )
 
 
-def _merged(code: list[Reply], memories: list[Reply], limit: int) -> list[Reply]:
+def _merged(code: list[Result], memories: list[Result], limit: int) -> list[Result]:
     """The best of both. A memory that is attached to one of them is not repeated, and leaves its place to the next."""
-    ordered = sorted([*code, *memories], key=lambda result: -result["score"])
+    ordered = sorted([*code, *memories], key=lambda result: -result.fields["score"])
     while True:
-        attached = {memory["id"] for result in ordered[:limit] for memory in result.get("memories", [])}
-        if not any(result.get("id") in attached for result in ordered[:limit]):
+        attached = {memory.id for result in ordered[:limit] for memory in result.attached}
+        if not any(result.memory_id in attached for result in ordered[:limit]):
             return ordered[:limit]
-        ordered = [result for result in ordered if result.get("id") not in attached]
+        ordered = [result for result in ordered if result.memory_id not in attached]
 
 
-def _describe(hit: CodeHit, arguments: ContextArguments, repos: dict[str, str]) -> Reply:
+def _describe(hit: CodeHit, arguments: ContextSearchArguments, repos: dict[str, str]) -> Reply:
     snippet, entry = hit.snippet, hit.entry
     result: Reply = {"source": "code", "path": entry.path}
     result |= {"start_line": snippet.start_line, "end_line": snippet.end_line}

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from indexer.catalog import Entry
 from indexer.index import CodeIndex
 from indexer.roles import roles_of
-from indexer.search.filters import Coverage
+from indexer.search.filters import SearchCoverage
 from indexer.search.patterns import Literal, Pattern, TooSlowError, matching_lines, read_pattern
+from moorings_core.catalog import FileEntry
 
 _SECONDS = 10.0
 """How long a search may take before it answers with what it has. Clients allow a call several times this."""
@@ -23,7 +23,7 @@ _ROLE_SCORES = {"config": 0.9, "example": 0.8, "test": 0.7, "prose": 0.6, "secon
 class ExactSearch:
     """One request's patterns, of which a line has to match any."""
 
-    def __init__(self, index: CodeIndex, coverage: Coverage, texts: Sequence[str], *, regex: bool) -> None:
+    def __init__(self, index: CodeIndex, coverage: SearchCoverage, texts: Sequence[str], *, regex: bool) -> None:
         for catalog in coverage.catalogs:
             index.texts.update(catalog)
         self._index = index
@@ -31,7 +31,7 @@ class ExactSearch:
         self._deadline = time.monotonic() + _SECONDS
         self._patterns = [read_pattern(text, regex=regex, deadline=self._deadline) for text in texts]
 
-    def files(self) -> Iterator[tuple[Entry, bytes]]:
+    def files(self) -> Iterator[tuple[FileEntry, bytes]]:
         """The files that may match, source first, each with its text."""
         return _texts(self._index, self._coverage, self._patterns)
 
@@ -60,7 +60,7 @@ class ExactSearch:
 
 
 def verbatim_lines(
-    index: CodeIndex, coverage: Coverage, text: str, *, whole_word: bool, most_files: int
+    index: CodeIndex, coverage: SearchCoverage, text: str, *, whole_word: bool, most_files: int
 ) -> dict[str, list[int]]:
     """By file id, source first, the lines that hold the text in the same case.
 
@@ -81,7 +81,7 @@ def verbatim_lines(
     return found
 
 
-def score_of(entry: Entry) -> float:
+def score_of(entry: FileEntry) -> float:
     """1 for source, and less for tests, documentation and what is vendored or generated."""
     return _ROLE_SCORES["secondary"] if entry.generated else _path_score(entry.path, entry.language)
 
@@ -91,7 +91,9 @@ def _path_score(path: str, language: str) -> float:
     return min((_ROLE_SCORES.get(role, 1.0) for role in roles_of(path, language)), default=1.0)
 
 
-def _texts(index: CodeIndex, coverage: Coverage, patterns: Sequence[Pattern]) -> Iterator[tuple[Entry, bytes]]:
+def _texts(
+    index: CodeIndex, coverage: SearchCoverage, patterns: Sequence[Pattern]
+) -> Iterator[tuple[FileEntry, bytes]]:
     needles = [pattern.needle for pattern in patterns]
     entries = [entry for catalog in coverage.catalogs for entry in index.texts.candidates(catalog, needles)]
     if coverage.only is not None:

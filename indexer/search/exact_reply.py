@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from indexer.catalog import Entry
 from indexer.index import CodeIndex
-from indexer.search import budget
 from indexer.search.blend import Blend
 from indexer.search.exact import ExactSearch, score_of
 from indexer.search.exact_hits import file_hits
-from indexer.search.filters import Coverage
+from indexer.search.filters import SearchCoverage
 from indexer.search.patterns import TooSlowError
+from moorings_core.catalog import FileEntry
 from moorings_core.code_points import read_files
 from moorings_core.repos.registry import Checkout
+from moorings_core.serving import budget
+from moorings_core.serving.budget import Result
+from moorings_core.serving.memory_source import CodeRange
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
 
@@ -36,7 +38,7 @@ class ExactRequest(NamedTuple):
 
 @dataclass
 class _Found:
-    hits: list[tuple[Entry, Reply]] = field(default_factory=list)
+    hits: list[tuple[FileEntry, Reply]] = field(default_factory=list)
     lines: int = 0
     files: int = 0
     unfinished: list[str] = field(default_factory=list)
@@ -46,7 +48,7 @@ class _Found:
 def exact_reply(
     index: CodeIndex,
     checkouts: list[Checkout],
-    coverage: Coverage,
+    coverage: SearchCoverage,
     request: ExactRequest,
     blend: Blend | None,
     warnings: list[str],
@@ -64,11 +66,9 @@ def exact_reply(
         for entry, hit in found.hits:
             if (entry.checkout, entry.path) in stale:
                 hit["stale"] = True
-    hits, warnings = [hit for _, hit in found.hits], list(warnings)
+    hits, warnings = [Result(hit) for _, hit in found.hits], list(warnings)
     if blend:
-        places = [(entry.checkout, entry.path, hit["start_line"], hit["end_line"]) for entry, hit in found.hits]
-        for at, attached in blend.anchored(places).items():
-            hits[at]["memories"] = attached
+        blend.attach(hits, [CodeRange(e.checkout, e.path, hit["start_line"], hit["end_line"]) for e, hit in found.hits])
         warnings += blend.warnings
     if found.unfinished:
         warnings.append(

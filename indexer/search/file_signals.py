@@ -6,9 +6,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
-from indexer.catalog import Entry
-from indexer.search.query import Query
+from indexer.search.query import CodeQuery
 from moorings_core import lexical
+from moorings_core.catalog import FileEntry
 
 _LARGE_FILE_LINES = 2_000
 _MAIN_FILES = ("__init__", "index", "mod", "init")
@@ -25,7 +25,7 @@ class _Name(NamedTuple):
     """Each word's stem, with the query terms that would match it: itself and its beginnings."""
 
 
-def about_the_files(entries: Collection[Entry], query: Query) -> dict[str, dict[str, float]]:
+def about_the_files(entries: Collection[FileEntry], query: CodeQuery) -> dict[str, dict[str, float]]:
     """By file id."""
     signals = {entry.id: _about_the_file(entry, query) for entry in entries}
     versions = {entry: found for entry in entries if (found := _VERSION.fullmatch(entry.path))}
@@ -37,7 +37,7 @@ def about_the_files(entries: Collection[Entry], query: Query) -> dict[str, dict[
     return signals
 
 
-def _about_the_file(entry: Entry, query: Query) -> dict[str, float]:
+def _about_the_file(entry: FileEntry, query: CodeQuery) -> dict[str, float]:
     signals = {"file_size": min(math.log1p(entry.lines) / math.log(_LARGE_FILE_LINES), 1.0)}
     whole, parts = _name(entry.path)
     matched = sum([part in query.beginnings or not forms.isdisjoint(query.terms) for part, forms in parts])

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from indexer.catalog import Catalog, Entry
-from indexer.indexing.discovery import parent_of
-from indexer.parsing import canonical_language
+from indexer.indexing.file_source import parent_of
 from moorings_core import schema
+from moorings_core.catalog import Catalog, FileEntry
 from moorings_core.errors import MooringsError
+from moorings_core.languages import canonical_language
 from moorings_core.repos.registry import Checkout
 from moorings_core.store.filters import AllOf, Eq, Filter, In, Not
 
@@ -24,7 +24,7 @@ _SHOWN = 120
 
 
 @dataclass(frozen=True)
-class Coverage:
+class SearchCoverage:
     """The files that a search covers, as conditions for the store and as ids."""
 
     catalogs: list[Catalog]
@@ -35,7 +35,7 @@ class Coverage:
     """The ids of the files that pass the filters. None if no filter was given."""
     warnings: tuple[str, ...] = ()
 
-    def entry(self, file_id: str) -> Entry | None:
+    def entry(self, file_id: str) -> FileEntry | None:
         for catalog in self.catalogs:
             if entry := catalog.by_id.get(file_id):
                 return entry
@@ -50,7 +50,7 @@ def coverage(
     under: str | None = None,
     path_glob: Sequence[str] = (),
     not_glob: Sequence[str] = (),
-) -> Coverage:
+) -> SearchCoverage:
     pairs = list(zip(checkouts, catalogs, strict=True))
     conditions: list[Filter] = []
     passing: dict[str, set[str]] = {}
@@ -85,10 +85,10 @@ def coverage(
     )
     only = set.intersection(*passing.values()) if passing else None
     if only or not passing or not checkouts:
-        return Coverage(catalogs, where, files, only)
+        return SearchCoverage(catalogs, where, files, only)
     culprits = [name for name, passed in passing.items() if not passed][:1] or list(passing)
     warning = f"No indexed file matches {' together with '.join(culprits)}, so no code was searched."
-    return Coverage(catalogs, where, files, only, (warning,))
+    return SearchCoverage(catalogs, where, files, only, (warning,))
 
 
 def relative_path(given: str, checkouts: Sequence[Checkout]) -> str:
@@ -109,7 +109,7 @@ def _within(path: Path, checkout: Checkout) -> Path | None:
     return path.relative_to(checkout.root) if path.is_relative_to(checkout.root) else None
 
 
-def _under(path: str, catalog: Catalog) -> list[Entry]:
+def _under(path: str, catalog: Catalog) -> list[FileEntry]:
     if file := catalog.by_path.get(path):
         return [file]
     prefix = f"{path}/" if path else ""

@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from itertools import groupby, islice
 
-from indexer.catalog import Entry
 from indexer.search.candidates import Candidate, Candidates, Place
-from indexer.search.filters import Coverage
-from indexer.search.query import Query
+from indexer.search.filters import SearchCoverage
+from indexer.search.query import CodeQuery
 from indexer.search.retrieval import definition_keys
 from indexer.search.traces import Frame
 from moorings_core import lexical, schema
+from moorings_core.catalog import FileEntry
 from moorings_core.code_points import IndexedFile
 from moorings_core.outline import DEFINITION_WEIGHTS, Symbol
-from moorings_core.store import base
-from moorings_core.store.base import Store
+from moorings_core.store.base import Query, Store
 
 _DEFINING_FILES = 16
 _PLACES_PER_FILE = 12
@@ -25,9 +24,9 @@ _OTHER_CASE, _OTHER_OWNER, _NOT_CODE = 0.75, 0.45, 0.7
 """What a definition keeps in another letter case, without the owner that was asked for, and as a declaration."""
 
 
-def add_definitions(store: Store, coverage: Coverage, candidates: Candidates, name: str) -> None:
+def add_definitions(store: Store, coverage: SearchCoverage, candidates: Candidates, name: str) -> None:
     vector = lexical.query_vector(definition_keys([name]), schema.DEFINES_FIELD)
-    [hits] = store.search([base.Query(schema.FILE_TERMS, vector, coverage.where, _DEFINING_FILES)])
+    [hits] = store.search([Query(schema.FILE_TERMS, vector, coverage.where, _DEFINING_FILES)])
     last = name.rpartition(".")[2].lower()
     found = [
         (file, symbol)
@@ -50,7 +49,7 @@ def _fit(file: IndexedFile, symbol: Symbol, asked: str) -> float:
     return owned * (1.0 if symbol.name == name else _OTHER_CASE) * (1.0 if is_code else _NOT_CODE)
 
 
-def add_verbatim(candidates: Candidates, query: Query, lines: Mapping[str, list[int]]) -> None:
+def add_verbatim(candidates: Candidates, query: CodeQuery, lines: Mapping[str, list[int]]) -> None:
     """`lines` hold the query, by file id. Plain words count only in a string, and one alone if it is defined."""
     is_defined = any(each.signals.get("definition", 0) >= _NOT_CODE for each in candidates.by_id.values())
     if query.symbol and not (query.is_exact or is_defined):
@@ -79,9 +78,9 @@ def _opens_a_string(candidate: Candidate, line: int, text: str) -> bool:
     return not candidate.role and any(quote + text in held for quote in "\"'`") and '"""' not in held
 
 
-def add_frames(coverage: Coverage, candidates: Candidates, frames: list[Frame]) -> None:
+def add_frames(coverage: SearchCoverage, candidates: Candidates, frames: list[Frame]) -> None:
     """A frame's function counts for more than its line, as the trace may be from another version."""
-    by_name: dict[str, list[Entry]] = defaultdict(list)
+    by_name: dict[str, list[FileEntry]] = defaultdict(list)
     for catalog in coverage.catalogs if frames else ():
         for entry in catalog.entries():
             if coverage.only is None or entry.id in coverage.only:
@@ -99,7 +98,7 @@ def add_frames(coverage: Coverage, candidates: Candidates, frames: list[Frame]) 
             candidate.marked.append(place.line)
 
 
-def _files_of(frame: Frame, by_name: Mapping[str, list[Entry]]) -> list[Entry]:
+def _files_of(frame: Frame, by_name: Mapping[str, list[FileEntry]]) -> list[FileEntry]:
     """Those that share the most folders with the frame's path. One path must end in the other, or share a folder."""
     theirs = [part for part in reversed(frame.path.split("/")) if part not in ("", ".", "..")]
     shared = {}

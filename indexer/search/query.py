@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from indexer.search.report import Report, read_report
+from indexer.search.report import IssueReport, read_report
 from moorings_core import lexical
 
 _NAME = r"\$?[^\W\d][\w$]*+[?!]?"
@@ -29,7 +29,7 @@ _PAIR_WEIGHT, _BEGINNING_WEIGHT = 0.5, 0.3
 _SHORTEST_BEGINNING, _LONGEST_BEGINNING = 3, 12
 
 
-class Query(NamedTuple):
+class CodeQuery(NamedTuple):
     """One wording of a search. For a report, all but `exact` and `report` are about its title."""
 
     text: str
@@ -52,13 +52,13 @@ class Query(NamedTuple):
     """Whether it reads as a string or as code, and not as a few words that may be anywhere."""
     is_code: bool
     """Whether it is quoted, or one run of code, so that nothing but itself is a true match."""
-    report: Report | None
+    report: IssueReport | None
 
     def pairs_with(self, term: str) -> list[str]:
         return [pair for pair in self.pairs if pair.startswith(term) or pair.endswith(term)]
 
 
-def read_query(whole: str) -> Query:
+def read_query(whole: str) -> CodeQuery:
     report = read_report(whole)
     text = report.title if report else whole
     terms = dict.fromkeys(lexical.terms(text), 1.0)
@@ -82,4 +82,4 @@ def read_query(whole: str) -> Query:
     is_exact = bool(quoted or _OPERATOR.search(exact)) or len(exact.split()) >= _FEWEST_EXACT_WORDS or exact.isupper()
     is_code = is_exact and bool(quoted or " " not in exact)
     stems = {word: lexical.stem(word) for word in words}
-    return Query(text, terms, stems, pairs, beginnings, symbol, names, asks_for, exact, is_exact, is_code, report)
+    return CodeQuery(text, terms, stems, pairs, beginnings, symbol, names, asks_for, exact, is_exact, is_code, report)

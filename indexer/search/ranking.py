@@ -12,8 +12,8 @@ from indexer.search import pointers
 from indexer.search.candidates import Candidate, read_whole
 from indexer.search.exact import verbatim_lines
 from indexer.search.file_signals import about_the_files
-from indexer.search.filters import Coverage
-from indexer.search.query import Query
+from indexer.search.filters import SearchCoverage
+from indexer.search.query import CodeQuery
 from indexer.search.retrieval import Meaning, Retrieval
 from indexer.search.unit_signals import about_the_unit, add_text_signals
 from indexer.search.weights import WEIGHTS
@@ -31,13 +31,13 @@ _OF_FILES = frozenset({*ROLES, "asked_for", "older_version", "path"})
 class Ranking(NamedTuple):
     """The candidates for one wording, best first, and what was learned about the wording on the way."""
 
-    query: Query
+    query: CodeQuery
     candidates: list[Candidate]
     rarity: dict[str, float]
     best_cosine: float | None
 
 
-def rank(index: CodeIndex, coverage: Coverage, query: Query, model: Model | None, limit: int) -> Ranking:
+def rank(index: CodeIndex, coverage: SearchCoverage, query: CodeQuery, model: Model | None, limit: int) -> Ranking:
     store = index.engine.collection.code
     depth = max(_REPORT_DEPTH if query.report else _DEPTH, 2 * limit)
     most_files, whole_word = max(_VERBATIM_FILES, limit + 1), bool(query.symbol)
@@ -67,7 +67,7 @@ def rank(index: CodeIndex, coverage: Coverage, query: Query, model: Model | None
     return Ranking(query, ordered(ranked, weights_for(query)), retrieval.rarity, retrieval.best_cosine)
 
 
-def weights_for(query: Query) -> Mapping[str, float]:
+def weights_for(query: CodeQuery) -> Mapping[str, float]:
     return WEIGHTS["report" if query.report else "question"]
 
 

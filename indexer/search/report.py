@@ -28,7 +28,7 @@ _OWNED = re.compile(r"\b(?=(\w{1,80}+)(?:\.|::|#)(\w{1,80}+))")
 _FILE = re.compile(r"(?<![\w./\\-])[\w./\\-]{3,300}+")
 
 
-class Report(NamedTuple):
+class IssueReport(NamedTuple):
     """What a report says beyond its title."""
 
     text: str
@@ -46,7 +46,7 @@ class Report(NamedTuple):
     quoted_lines: frozenset[str]
 
 
-def read_report(text: str) -> Report | None:
+def read_report(text: str) -> IssueReport | None:
     """None for a question, a name or a string."""
     frames = read_frames(text)
     if "\n" not in text and len(text) <= _LONGEST_QUESTION and not frames:
@@ -60,7 +60,7 @@ def read_report(text: str) -> Report | None:
     named = [name for name, _ in Counter(names).most_common(_MOST_NAMES) if not name.isdigit()]
     owned = [".".join(pair) for pair, _ in Counter(_OWNED.findall(clean)).most_common(_MOST_NAMES)]
     quoted = (_QUOTE_MARKS.sub("", line, 1).strip() for line in lines)
-    return Report(
+    return IssueReport(
         text,
         title,
         _weighted_terms(clean),

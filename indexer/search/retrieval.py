@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from indexer.roles import ROLES, main_role
 from indexer.search.candidates import Candidate, Candidates
-from indexer.search.filters import Coverage
-from indexer.search.query import Query
+from indexer.search.filters import SearchCoverage
+from indexer.search.query import CodeQuery
 from moorings_core import lexical, schema
-from moorings_core.store import base
-from moorings_core.store.base import Dense, Sparse, Store
+from moorings_core.store.base import Dense, Query, Sparse, Store
 from moorings_core.store.filters import AllOf, Filter, HasId, In, Not
 
 _FILES, _MOST_LEADING_FILES, _UNITS_PER_FILE = 30, 100, 2
@@ -37,7 +36,9 @@ class Meaning(NamedTuple):
 class Retrieval:
     """The store's part in one query."""
 
-    def __init__(self, store: Store, coverage: Coverage, query: Query, meaning: Meaning | None, depth: int) -> None:
+    def __init__(
+        self, store: Store, coverage: SearchCoverage, query: CodeQuery, meaning: Meaning | None, depth: int
+    ) -> None:
         """`depth` is how many units each source of candidates gives."""
         self.candidates = Candidates(store, coverage)
         self.rarity: dict[str, float] = {}
@@ -92,12 +93,12 @@ class Retrieval:
 
     def _search_files(self) -> None:
         query, where = self._query, self._coverage.where
-        asked = {name: base.Query(schema.FILE_TERMS, v, where, _FILES) for name, v in self._file_vectors.items()}
+        asked = {name: Query(schema.FILE_TERMS, v, where, _FILES) for name, v in self._file_vectors.items()}
         if self._meaning:
-            asked["file_meaning"] = base.Query(*self._meaning, self._coverage.files, _FILES)
+            asked["file_meaning"] = Query(*self._meaning, self._coverage.files, _FILES)
         terms = list(query.terms | (query.report.terms if query.report else {}))
         forms = [[term, *([] if query.report else query.pairs_with(term))] for term in terms]
-        each_term = [base.Query(schema.CHUNK_TERMS, lexical.query_vector(each), where, 1) for each in forms]
+        each_term = [Query(schema.CHUNK_TERMS, lexical.query_vector(each), where, 1) for each in forms]
         answers = self._store.search([*asked.values(), *each_term])
         self._files = {name: {hit.id: hit.score for hit in hits} for name, hits in zip(asked, answers, strict=False)}
         best = (hits[0].score if hits else 0.0 for hits in answers[len(asked) :])
@@ -117,7 +118,7 @@ class Retrieval:
         """Each is a vector's name, a filter and a limit."""
         vectors: dict[str, tuple[str, Sparse | Dense]] = {"meaning": self._meaning} if self._meaning else {}
         vectors |= {name: (schema.CHUNK_TERMS, vector) for name, vector in self._unit_vectors.items()}
-        answers = self._store.search([base.Query(*vectors[name], where, limit) for name, where, limit in asked])
+        answers = self._store.search([Query(*vectors[name], where, limit) for name, where, limit in asked])
         for (name, _, _), hits in zip(asked, answers, strict=True):
             self._units[name].update((hit.id, hit.score) for hit in hits if schema.ordinal_of(hit.id))
 
@@ -142,7 +143,7 @@ class Retrieval:
                 candidate.signals["file_meaning"] = 2 * above
 
 
-def _sparse_vectors(query: Query) -> tuple[dict[str, Sparse], dict[str, Sparse]]:
+def _sparse_vectors(query: CodeQuery) -> tuple[dict[str, Sparse], dict[str, Sparse]]:
     """By the signal that each gives: those for units, the main one first, and those for files."""
 
     def vector(weights: Mapping[str, float], field: str = "") -> Sparse:

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from indexer.parsing import language_of
+from moorings_core.languages import language_of
 
 
 class Frame(NamedTuple):

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from indexer.parsing.chunks import FUNCTIONS
 from indexer.search.candidates import Candidate
-from indexer.search.query import Query
-from indexer.search.report import Report
+from indexer.search.query import CodeQuery
+from indexer.search.report import IssueReport
 from indexer.stored_unit import HEADER, TYPES
 from moorings_core import lexical
 
@@ -22,7 +22,7 @@ _SHORTEST_ABBREVIATION = 3
 _CALLERS = 5
 
 
-def about_the_unit(candidate: Candidate, query: Query) -> dict[str, float]:
+def about_the_unit(candidate: Candidate, query: CodeQuery) -> dict[str, float]:
     unit = candidate.unit
     owner = candidate.symbol.removesuffix(unit.name)[:-1].rpartition(".")[2]
     words = [lexical.stem(word) for word in lexical.words(unit.name) if word not in lexical.STOPWORDS]
@@ -50,7 +50,7 @@ def about_the_unit(candidate: Candidate, query: Query) -> dict[str, float]:
     return {name: float(value) for name, value in signals.items() if value}
 
 
-def _is_named(path: str, report: Report) -> bool:
+def _is_named(path: str, report: IssueReport) -> bool:
     name = path.rpartition("/")[2]
     if name not in report.text:
         return False
@@ -58,7 +58,7 @@ def _is_named(path: str, report: Report) -> bool:
     return any(each == name or f"/{each}".endswith(ending) for each in report.paths)
 
 
-def add_text_signals(candidates: list[Candidate], query: Query, rarity: Mapping[str, float]) -> None:
+def add_text_signals(candidates: list[Candidate], query: CodeQuery, rarity: Mapping[str, float]) -> None:
     """The candidates come best first. Each signal is a share of the query, in which rare words count for more."""
     texts = [_Text(each) for each in candidates]
     spread = Counter(term for text in texts for term in query.terms if term in text.terms)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from memory_server.writing.checks import checked_workspace
+from memory_server.model.checks import checked_workspace
 from moorings_core import schema
 from moorings_core.memory_schema import TAGS, WORKSPACE
 from moorings_core.repos.registry import Registry
@@ -13,8 +13,8 @@ from moorings_core.store.filters import AllOf, Eq, Filter, In
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """Any of the repos, any of the workspaces, and all of the tags. An empty list is no condition."""
+class BackupCoverage:
+    """What a backup holds: any of the repos and workspaces, with all of the tags. An empty list is no condition."""
 
     repos: list[str] = field(default_factory=list)
     workspaces: list[str] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Coverage:
     @classmethod
     def named(
         cls, registry: Registry, repos: Sequence[str], workspaces: Sequence[str], tags: Sequence[str]
-    ) -> "Coverage":
+    ) -> "BackupCoverage":
         """From what a user typed. The repo `*` stands for the memories that are meant for every repo."""
         scopes = [resolve(registry, Caller(local=True), each) for each in repos]
         ids = {each for scope in scopes for each in (scope.repo.ids if scope.repo else [schema.EVERY_REPO])}
@@ -33,7 +33,7 @@ class Coverage:
     def whole(self) -> bool:
         return not (self.repos or self.workspaces or self.tags)
 
-    def within(self, registry: Registry) -> "Coverage":
+    def within(self, registry: Registry) -> "BackupCoverage":
         """With the further ids that its repos have in this store."""
         further = {other for each in self.repos if (repo := registry.repo(each)) for other in repo.ids}
         return replace(self, repos=sorted({*self.repos, *further}))

@@ -6,29 +6,27 @@ from dataclasses import asdict
 
 import orjson
 
-from memory_server.backup.coverage import Coverage
-from memory_server.backup.entries import memory_entry, record_entry, repo_entry, stored_record
-from memory_server.model import BACKUP_RECORDS, POLICY, TOMBSTONE, VERSION
-from memory_server.storage.points import from_point
+from memory_server.backup.coverage import BackupCoverage
+from memory_server.memories import Memories
+from memory_server.model.memory import BACKUP_RECORDS, POLICY, TOMBSTONE, VERSION
+from memory_server.storage.entries import memory_entry, record_entry, repo_entry
 from memory_server.storage.repository import pages
 from moorings_core import __version__, clock, schema
-from moorings_core.engine import Engine
-from moorings_core.records import records_where
-from moorings_core.store.base import Payload, scan
+from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, HasId, In
 
 FORMAT, FORMAT_VERSION = "moorings-backup", 1
 
 
-class Document:
-    """Writers need not pause: a memory that is edited meanwhile appears once, as it was before or after."""
+class BackupDocument:
+    """A backup's JSON. Writers need not pause: a memory that is edited meanwhile appears once, before or after."""
 
-    def __init__(self, engine: Engine, coverage: Coverage) -> None:
+    def __init__(self, memories: Memories, coverage: BackupCoverage) -> None:
         self.coverage = coverage
         self.counts: Counter[str] = Counter()
         """Entries by section, once the chunks have been read."""
-        self._engine = engine
-        self._store = engine.collection.memories
+        self._engine = memories.engine
+        self._repository = memories.repository
         self._repos_met: set[str] = set()
 
     def chunks(self) -> Iterator[bytes]:
@@ -58,17 +56,16 @@ class Document:
         yield b"\n  ]"
 
     def _memories(self) -> Iterator[Payload]:
-        for memory in map(from_point, scan(self._store, self.coverage.memories())):
+        for memory in self._repository.scan(self.coverage.memories()):
             self._repos_met.add(memory.repo)
             yield memory_entry(memory)
 
     def _records(self) -> Iterator[Payload]:
         coverage = self.coverage
-        points = scan(self._store, AllOf(records_where(None), In(schema.RECORD_TYPE, BACKUP_RECORDS)))
-        for page in pages(map(stored_record, points)):
+        for page in pages(self._repository.records.scan(In(schema.RECORD_TYPE, BACKUP_RECORDS))):
             if not coverage.whole:
                 owners = AllOf(HasId({each.of for each in page if each.of}), coverage.memories())
-                covered = {point.id for point in scan(self._store, owners, fields=False)}
+                covered = {point.id for point in self._repository.select(owners)}
                 page = [each for each in page if each.type != VERSION or each.of in covered]
                 page = [each for each in page if each.type not in (TOMBSTONE, POLICY) or coverage.holds(each.value)]
             yield from map(record_entry, page)

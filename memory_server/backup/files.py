@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
-from memory_server.backup.document import Document
+from memory_server.backup.document import BackupDocument
 from moorings_core import clock
 from moorings_core.errors import MooringsError
 from moorings_core.settings import Settings
@@ -28,7 +28,7 @@ def signature_of(path: Path) -> Path:
     return path.with_name(path.name + ".sig")
 
 
-def write_to(file: IO[bytes], document: Document, passphrase: str | None = None) -> None:
+def write_to(file: IO[bytes], document: BackupDocument, passphrase: str | None = None) -> None:
     if passphrase:
         from memory_server.backup.encryption import encrypt
 
@@ -37,7 +37,7 @@ def write_to(file: IO[bytes], document: Document, passphrase: str | None = None)
         file.writelines(document.chunks())
 
 
-def save(path: Path, document: Document, passphrase: str | None = None, key_file: Path | None = None) -> None:
+def save(path: Path, document: BackupDocument, passphrase: str | None = None, key_file: Path | None = None) -> None:
     if key_file is None:
         with _replacing(path) as file:
             write_to(file, document, passphrase)

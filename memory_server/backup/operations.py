@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Literal
 
 from memory_server.backup import files
-from memory_server.backup.coverage import Coverage
-from memory_server.backup.document import Document
-from memory_server.backup.entries import MEMORY
+from memory_server.backup.coverage import BackupCoverage
+from memory_server.backup.document import BackupDocument
 from memory_server.backup.folders import find_folders
 from memory_server.backup.reading import Backup, is_encrypted, open_backup
 from memory_server.backup.restoring import OUTCOMES, Restore
 from memory_server.memories import Memories
+from memory_server.model.checks import checked_workspace
+from memory_server.storage.entries import MEMORY
 from memory_server.storage.repository import Repository, pages
-from memory_server.sync.cursor import forget_cursor
-from memory_server.writing.checks import checked_workspace
+from memory_server.storage.sync_cursor import forget_cursor
 from moorings_core import clock, schema
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
@@ -24,23 +24,28 @@ Strategy = Literal["merge", "replace", "isolate"]
 
 
 def back_up_into(
-    engine: Engine, folder: Path, coverage: Coverage, keep: int | None, passphrase: str | None, key_file: Path | None
+    memories: Memories,
+    folder: Path,
+    coverage: BackupCoverage,
+    keep: int | None,
+    passphrase: str | None,
+    key_file: Path | None,
 ) -> Reply:
     """Each choice of filters has a series of its own, so that a partial backup never pushes out a whole one."""
-    name = engine.settings.collection_name
+    name = memories.engine.settings.collection_name
     if not coverage.whole:
         name += f"-part-{schema.embed_key(repr(asdict(coverage)))[:6]}"
     series = files.Series(folder, name)
     path = series.next(encrypted=bool(passphrase))
-    reply = back_up(engine, path, coverage, passphrase, key_file)
+    reply = back_up(memories, path, coverage, passphrase, key_file)
     if keep and reply["memories"]:  # an emptied store must not push out the backups that could refill it
-        reply |= prune(engine, series, keep, path, passphrase)
+        reply |= prune(memories, series, keep, path, passphrase)
     return reply
 
 
-def prune(engine: Engine, series: files.Series, keep: int, fresh: Path, passphrase: str | None = None) -> Reply:
+def prune(memories: Memories, series: files.Series, keep: int, fresh: Path, passphrase: str | None = None) -> Reply:
     """Remove the oldest backups, but not the latest one to hold a memory that the store has lost."""
-    repository, removed, warnings = Repository(engine), [], []
+    repository, removed, warnings = memories.repository, [], []
     surplus, accounted = series.surplus(keep, fresh), set[str]()
     for path in reversed(surplus):
         try:
@@ -62,19 +67,23 @@ def prune(engine: Engine, series: files.Series, keep: int, fresh: Path, passphra
 
 
 def _lost(repository: Repository, ids: list[str]) -> set[str]:
-    return set(ids) - {memory.id for memory in repository.get(ids)} - repository.buried(ids)
+    return set(ids) - {memory.id for memory in repository.get(ids)} - repository.tombstoned(ids)
 
 
 def back_up(
-    engine: Engine, path: Path, coverage: Coverage, passphrase: str | None = None, key_file: Path | None = None
+    memories: Memories,
+    path: Path,
+    coverage: BackupCoverage,
+    passphrase: str | None = None,
+    key_file: Path | None = None,
 ) -> Reply:
-    document = Document(engine, coverage)
+    document = BackupDocument(memories, coverage)
     files.save(path, document, passphrase, key_file)
     signature = str(files.signature_of(path)) if key_file else None
-    return written(engine, document) | {"path": str(path), "signature": signature}
+    return written(memories.engine, document) | {"path": str(path), "signature": signature}
 
 
-def written(engine: Engine, document: Document) -> Reply:
+def written(engine: Engine, document: BackupDocument) -> Reply:
     count = document.counts["memories"]
     none = "The store has no memories." if document.coverage.whole else "No memory matches the filters."
     return {"store": engine.collection.description, "memories": count, "warnings": [] if count else [none]}
@@ -110,8 +119,8 @@ def restore(
             if not dry_run:
                 safety = files.Series(files.own_folder(engine.settings), "before-replace")
                 path = safety.next(encrypted=bool(passphrase))
-                reply["safety_backup"] = back_up(engine, path, Coverage(), passphrase)["path"]
-                forget_cursor(engine.collection.records)
+                reply["safety_backup"] = back_up(memories, path, BackupCoverage(), passphrase)["path"]
+                forget_cursor(memories.repository.records)
             run.replace()
         reply["warnings"] = [] if dry_run else find_folders(engine.registry, backup.repos())
     return reply | {"memories": backup.counts[MEMORY]} | {name: run.counts[name] for name in OUTCOMES}

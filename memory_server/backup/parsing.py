@@ -20,6 +20,8 @@ _DEPTH = 32
 
 
 class Parser:
+    """Reads a backup's JSON a value at a time."""
+
     def __init__(self, file: IO[bytes]) -> None:
         encoding = json.detect_encoding(file.read(4))
         file.seek(0)

@@ -11,15 +11,15 @@ from typing import IO, Any
 
 import orjson
 
-from memory_server.backup import entries
-from memory_server.backup.coverage import Coverage
+from memory_server.backup.coverage import BackupCoverage
 from memory_server.backup.document import FORMAT, FORMAT_VERSION
-from memory_server.backup.entries import MEMORY, REPO
 from memory_server.backup.files import signature_of
 from memory_server.backup.parsing import FOREIGN, SECTIONS, Parser
-from memory_server.model import Memory
-from memory_server.storage.repository import StoredRecord
+from memory_server.model.memory import Memory
+from memory_server.storage import entries
+from memory_server.storage.entries import MEMORY, REPO
 from moorings_core.errors import MooringsError
+from moorings_core.records import StoredRecord
 from moorings_core.repos.registry import Repo
 from moorings_core.store.base import Payload
 
@@ -28,10 +28,12 @@ _ZIP, _AGE = b"PK\x03\x04", (b"age-encryption.org/", b"-----BEGIN AGE")
 
 @dataclass(frozen=True)
 class Header:
+    """What a backup says about itself."""
+
     format_version: int
     created_at: entries.Time
     collection: str
-    covers: Coverage
+    covers: BackupCoverage
 
 
 def is_encrypted(path: Path) -> bool:
@@ -79,7 +81,7 @@ def _failing_as(path: Path) -> Iterator[None]:
 
 
 class Backup:
-    """The checked entries. They are kept on disk, so that the size of a backup does not decide the memory used."""
+    """A backup's checked entries. They are kept on disk, so that its size does not matter."""
 
     def __init__(self, parser: Parser, spool: sqlite3.Connection, pause: Callable[[], None]) -> None:
         self.counts: Counter[str] = Counter()

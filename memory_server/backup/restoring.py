@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from memory_server.backup.entries import MEMORY, stored_record
 from memory_server.backup.reading import Backup
 from memory_server.memories import Memories
-from memory_server.model import (
+from memory_server.model.memory import (
     BACKUP_RECORDS,
     IDENTITY,
     POLICY,
@@ -19,28 +18,28 @@ from memory_server.model import (
     Memory,
     new_revision_id,
 )
+from memory_server.storage.entries import MEMORY
 from memory_server.storage.merging import compare, latest_links, merged
-from memory_server.storage.repository import StoredRecord, pages, version_record
+from memory_server.storage.repository import pages, version_record
 from moorings_core import schema
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import WORKSPACE
-from moorings_core.records import record_id, record_point, records_where
-from moorings_core.store.base import scan
-from moorings_core.store.filters import Eq, HasId
+from moorings_core.records import StoredRecord, records_where
+from moorings_core.store.filters import Eq
 
 OUTCOMES = ("created", "updated", "unchanged", "kept_newer", "kept_deleted", "deleted")
 T = TypeVar("T")
 
 
 class Restore:
-    """Each strategy can be run again after an interruption, `isolate` with another workspace."""
+    """One restore. Each strategy can be run again after an interruption, `isolate` with another workspace."""
 
     def __init__(self, memories: Memories, backup: Backup, *, dry_run: bool) -> None:
         self.counts: Counter[str] = Counter()
         """Memories, by each of OUTCOMES."""
         self._memories = memories
         self._repository = memories.repository
-        self._store = memories.repository.store
+        self._records = memories.repository.records
         self._backup = backup
         self._writing = not dry_run
 
@@ -51,7 +50,7 @@ class Restore:
             self._merge_page(page)
         for stones in self._pages(self._backup.records(TOMBSTONE)):
             here = self._known(stone.key for stone in stones)
-            self._bury([each for each in stones if each.key not in here or not _outlives(here[each.key], each)])
+            self._tombstone([each for each in stones if each.key not in here or not _outlives(here[each.key], each)])
         self._merge_records(self._backup.records(*(each for each in BACKUP_RECORDS if each != TOMBSTONE)))
 
     def replace(self) -> None:
@@ -66,7 +65,7 @@ class Restore:
             if self._writing:
                 self._repository.put(differing)
         covered = backup.header.covers.within(self._memories.engine.registry).memories()
-        for points in self._pages(scan(self._store, covered, fields=False)):
+        for points in self._pages(self._repository.select(covered)):
             extra = [point.id for point in points if not backup.has(MEMORY, point.id)]
             self.counts["deleted"] += len(extra)
             if self._writing:
@@ -99,10 +98,10 @@ class Restore:
 
     def _merge_page(self, page: list[Memory]) -> None:
         ids = [memory.id for memory in page]
-        here, buried = self._known(ids), self._repository.buried(ids)
+        here, tombstoned = self._known(ids), self._repository.tombstoned(ids)
         taken, losers, spans = [], [], {}
         for memory in page:
-            if memory.id in buried:
+            if memory.id in tombstoned:
                 self.counts["kept_deleted"] += 1
             elif (local := here.get(memory.id)) is None:
                 self.counts["created"] += 1
@@ -126,7 +125,7 @@ class Restore:
             self._repository.merge(taken)
             self._repository.update_each(spans, lambda each: replace(each, private=each.private or spans[each.id]))
 
-    def _bury(self, stones: list[StoredRecord]) -> None:
+    def _tombstone(self, stones: list[StoredRecord]) -> None:
         doomed = list(self._known(stone.key for stone in stones))
         self.counts["deleted"] += len(doomed)
         if self._writing:
@@ -143,15 +142,16 @@ class Restore:
 
         for kind in (VERSION, POLICY, IDENTITY):
             for page in self._pages(filter(covered, backup.records(kind))):
-                self._store.upsert([record_point(each.type, each.key, each.value, of=each.of) for each in page])
-            for page in self._pages(map(stored_record, scan(self._store, records_where(kind)))):
-                if extra := [each for each in page if covered(each) and not backup.has(kind, each.key)]:
-                    self._store.delete(HasId([record_id(kind, each.key) for each in extra]))
+                self._records.put_all(page)
+            for page in self._pages(self._records.scan(records_where(kind))):
+                self._records.delete(
+                    kind, *(each.key for each in page if covered(each) and not backup.has(kind, each.key))
+                )
         for stones in self._pages(backup.records(TOMBSTONE)):
             outside = self._known(stone.key for stone in stones if not backup.has(MEMORY, stone.key))
             self._repository.merge_records(stone for stone in stones if stone.key not in outside)
         self._merge_records(backup.records(*(each for each in BACKUP_RECORDS if each not in (VERSION, TOMBSTONE))))
-        self._store.flush()
+        self._repository.flush()
 
     def _add_repos(self) -> None:
         if self._writing:

@@ -8,23 +8,21 @@ from memory_server.capture.extraction import Observation
 from memory_server.capture.transcripts import Turn
 from memory_server.capture.windows import Window
 from memory_server.memories import Memories
-from memory_server.model import CAPTURED, Memory
+from memory_server.model.memory import CAPTURED, Memory
 from memory_server.organising.conflicts import conflict
-from memory_server.recall.presenting import clip
-from memory_server.recall.selection import on_shelves
 from memory_server.recall.similarity import Similar
+from memory_server.storage.filters import in_states
 from memory_server.storage.points import metadata_key, text_key
-from memory_server.writing.writer import Draft, united
+from memory_server.writing.writer import Draft
 from moorings_core import lexical, schema
 from moorings_core.credentials import find_credential, redact
 from moorings_core.memory_schema import KEYS
 from moorings_core.repos.scope import Scope
 from moorings_core.store.base import Query, Vectors
 from moorings_core.store.filters import AllOf, AnyOf, Eq
+from moorings_core.text import clip
 
 DUPLICATE = 0.85
-FOR_REVIEW = ("excerpt", "duplicate_of", "similarity", "conflict")
-"""The metadata that helps to decide on a candidate. It goes on acceptance, as every search result would repeat it."""
 _FEWEST_CHARACTERS, _FEWEST_TERMS = 12, 2
 """Less says nothing, like "Tests pass" and "You are welcome!"."""
 _EXCERPT_CHARACTERS = 800
@@ -51,8 +49,8 @@ def propose(
             memory = memories.writer.prepare(scope, draft)
             # Bound like names in the text, so that one which the model made up, or that is ambiguous, is left out.
             named = " ".join(f"`{name}`" for name in observation.code if any(name in t.text for t in window.turns))
-            anchors = united(memory.anchors, memories.anchoring.bind(scope, (), named) if named else ())
-            counts[_store(memories, scope, memories.writer.with_anchors(memory, anchors), cited)] += 1
+            anchors = memories.anchors.bind(scope, (), named) if named else ()
+            counts[_store(memories, scope, memory.with_anchors(anchors), cited)] += 1
     return counts
 
 
@@ -77,16 +75,16 @@ def _store(memories: Memories, scope: Scope, memory: Memory, cited: Sequence[Tur
         outcome, memory = "duplicates" if twin else "proposed", replace(memory, metadata=memory.metadata | notes)
     # The id follows from the text, so one that the user has edited or deleted is known when it comes up again.
     memory = replace(memory, id=schema.point_id("memory", CAPTURED, memory.metadata["session_id"], memory.information))
-    stored = not memories.repository.buried([memory.id]) and memories.repository.create(memory, dense)
+    stored = not memories.repository.tombstoned([memory.id]) and memories.repository.create(memory, dense)
     return outcome if stored else "repeats"
 
 
 def _captured_near(memories: Memories, scope: Scope, memory: Memory, dense: Vectors | None) -> list[Similar]:
     """Among the candidates that wait, and whatever came of this conversation, rejected or not. Closest first."""
     own = AllOf(Eq(KEYS, metadata_key("session_id", memory.metadata["session_id"])), _IS_CAPTURED)
-    where = AnyOf(on_shelves(scope, "candidate"), own)
+    where = AnyOf(in_states(scope, "candidate"), own)
     queries = [Query(name, vector, where, _COMPARED) for name, vector in (dense or {}).items()]
-    answers = memories.repository.store.search(queries) if queries else []
+    answers = memories.repository.search(queries)
     cosines = {hit.id: min(1.0, hit.score) for hits in answers for hit in hits if hit.score >= DUPLICATE}
     found = [Similar(other, cosines[other.id]) for other in memories.repository.get(list(cosines))]
     return sorted(found, key=lambda each: -each.score)

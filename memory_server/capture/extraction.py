@@ -100,6 +100,8 @@ _AsList = BeforeValidator(lambda value: value if isinstance(value, list) else []
 
 
 class Observation(BaseModel):
+    """Something worth remembering, as the model reports it."""
+
     model_config = ConfigDict(str_strip_whitespace=True, defer_build=True)
 
     text: str = Field(max_length=4_000)
@@ -123,6 +125,8 @@ class _RefusedError(MalformedError):
 
 
 class Extractor:
+    """Asks the language model for the observations in a window."""
+
     def __init__(self, settings: Settings, spent: Callable[[int, int], None]) -> None:
         """`spent` is told the prompt's and the reply's tokens, for every reply."""
         self._settings = settings

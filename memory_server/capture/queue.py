@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from memory_server.capture.windows import Cursor
+from memory_server.capture.windows import TranscriptCursor
 from moorings_core import clock
 from moorings_core.records import Records
 from moorings_core.store.base import Payload
@@ -21,10 +21,12 @@ _FAILURES_KEPT = 10
 
 @dataclass(frozen=True)
 class Conversation:
+    """How far one transcript has been read and captured."""
+
     path: str
     scope: str = ""
     """As `Scope.argument`, worked out while the conversation's folder was there."""
-    cursor: Cursor = field(default_factory=Cursor)
+    cursor: TranscriptCursor = field(default_factory=TranscriptCursor)
     turns: int = 0
     """How many the file had when it was last counted."""
     until: int = 0
@@ -46,8 +48,8 @@ class Conversation:
         return max(0, self.until - self.cursor.done)
 
 
-class Queue:
-    """Of one machine, as only that one has the files."""
+class CaptureQueue:
+    """The conversations of one machine, as only that one has the files."""
 
     def __init__(self, records: Records, machine: str) -> None:
         self._records = records
@@ -71,7 +73,7 @@ class Queue:
         def noticed(before: Conversation) -> Conversation:
             after = replace(before, scope=scope, notices=before.notices + 1, flush=before.flush or flush)
             after = replace(after, not_before=time.time() + delay) if flush else after
-            return replace(after, cursor=Cursor(), until=0) if reset else after
+            return replace(after, cursor=TranscriptCursor(), until=0) if reset else after
 
         self.change(str(path), noticed)
 
@@ -101,4 +103,4 @@ class Queue:
 
 
 def _conversation(stored: Payload) -> Conversation:
-    return replace(Conversation(**stored), cursor=Cursor(**stored["cursor"]))
+    return replace(Conversation(**stored), cursor=TranscriptCursor(**stored["cursor"]))

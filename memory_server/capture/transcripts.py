@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memory_server.model.private import split_private
 from memory_server.project.handoff import PROMPT_PATTERN
-from memory_server.writing.private import split_private
 from moorings_core.credentials import redact
 from moorings_core.errors import MooringsError
 from moorings_core.excerpts import ends

@@ -11,8 +11,8 @@ from moorings_core import schema
 WINDOW, OVERLAP = 8, 3
 
 
-class Cursor(NamedTuple):
-    """Stands on the first turn of the next window, so that no run reads the file from its start."""
+class TranscriptCursor(NamedTuple):
+    """A place in a transcript: the first turn of the next window, so that no run reads the file from its start."""
 
     done: int = 0
     """The turns up to this one have been in a window."""
@@ -23,6 +23,8 @@ class Cursor(NamedTuple):
 
 
 class Window(NamedTuple):
+    """The turns that the model is shown at once."""
+
     turns: list[Turn]
     done: int
     """Its turns up to this number were in the window before, and are only context."""
@@ -32,29 +34,29 @@ class Window(NamedTuple):
         return [turn for turn in self.turns if turn.number > self.done]
 
     @property
-    def after(self) -> Cursor:
+    def after(self) -> TranscriptCursor:
         first = self.turns[-OVERLAP:][0]
-        return Cursor(self.turns[-1].number, first.number, first.offset, _mark(first))
+        return TranscriptCursor(self.turns[-1].number, first.number, first.offset, _mark(first))
 
 
-def count_turns(path: Path, cursor: Cursor) -> tuple[Cursor, int]:
+def count_turns(path: Path, cursor: TranscriptCursor) -> tuple[TranscriptCursor, int]:
     """The cursor, which goes back to the start of a file that was rewritten, and the number of the last turn."""
     cursor, turns = _resume(path, cursor)
     return cursor, max((turn.number for turn in turns), default=0)
 
 
-def next_window(path: Path, cursor: Cursor, until: int) -> Window:
+def next_window(path: Path, cursor: TranscriptCursor, until: int) -> Window:
     """Of the turns up to the number `until`."""
     cursor, turns = _resume(path, cursor)
     return Window([turn for turn in islice(turns, WINDOW) if turn.number <= until], cursor.done)
 
 
-def _resume(path: Path, cursor: Cursor) -> tuple[Cursor, Iterator[Turn]]:
+def _resume(path: Path, cursor: TranscriptCursor) -> tuple[TranscriptCursor, Iterator[Turn]]:
     if cursor.done:
         turns = read_turns(path, cursor.offset, cursor.number)
         if (first := next(turns, None)) and _mark(first) == cursor.mark:
             return cursor, chain([first], turns)
-    return Cursor(), read_turns(path)
+    return TranscriptCursor(), read_turns(path)
 
 
 def _mark(turn: Turn) -> str:

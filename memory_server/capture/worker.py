@@ -9,12 +9,11 @@ from filelock import FileLock, Timeout
 
 from memory_server.capture.candidates import propose
 from memory_server.capture.extraction import Extractor
-from memory_server.capture.queue import Conversation, Queue
+from memory_server.capture.queue import CaptureQueue, Conversation
 from memory_server.capture.transcripts import session_of
 from memory_server.capture.windows import Window, count_turns, next_window
 from memory_server.memories import Memories
 from moorings_core.errors import MooringsError, UnavailableError
-from moorings_core.repos.scope import Caller
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +25,10 @@ _PAUSE_SECONDS = 0.2
 """Short, so that the job can be stopped while it waits."""
 
 
-class Worker:
-    def __init__(self, memories: Memories, queue: Queue) -> None:
+class CaptureWorker:
+    """Works through the capture queue."""
+
+    def __init__(self, memories: Memories, queue: CaptureQueue) -> None:
         self._memories = memories
         self._queue = queue
         self._settings = settings = memories.engine.settings
@@ -96,7 +97,7 @@ class Worker:
         memories, session_id = self._memories, session_of(Path(conversation.path))
         try:
             observations = self._extractor.extract(window)
-            scope = memories.scope(Caller(), conversation.scope)
+            scope = memories.scope(conversation.scope)
             with memories.repository.batch():
                 self._queue.count({"windows": 1, **propose(memories, scope, session_id, window, observations)})
         except UnavailableError:

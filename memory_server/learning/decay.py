@@ -5,12 +5,10 @@ import time
 from bisect import bisect_right
 from datetime import UTC, datetime
 
-from memory_server.model import ACTIVE_HOURS, Memory
+from memory_server.model.memory import ACTIVE_HOURS, DECAY_RATES, Memory
 from moorings_core.records import Records
 from moorings_core.store.base import Payload
 
-RATES = {"permanent": 0.00001, "durable": 0.001, "standard": 0.01, "ephemeral": 0.05}
-"""Per active hour."""
 _DURABLE_TYPES = ("decision", "preference")
 _PRIOR_WEIGHT = 2.0
 """The starting confidence of 0.5 counts as this many outcomes, so after ten the evidence has five sixths of the say."""
@@ -65,7 +63,7 @@ class ActiveHours:
         if memory.usage.recalled_at > fresh:
             age -= _RECALL_SHARE * (age - self.since(memory.usage.recalled_at))
         speed = min(1 + sum(each.harm for each in totals), _FASTEST)
-        return math.exp(-RATES[decay_class(memory)] * speed * age)
+        return math.exp(-DECAY_RATES[decay_class(memory)] * speed * age)
 
     def _add(self, hour: int) -> None:
         def add(month: Payload | None) -> Payload:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from memory_server.model import Memory, Outcomes
-from memory_server.organising.links import HELPED_WITH, MOST_LINKS, with_link
+from memory_server.model.checks import refuse_credentials
+from memory_server.model.memory import Memory, Outcomes
+from memory_server.storage.links import HELPED_WITH, MOST_LINKS, with_link
 from memory_server.storage.repository import Repository
-from memory_server.writing.checks import refuse_credentials
 from moorings_core import clock
 
 GOOD, BAD = 0.8, 0.2

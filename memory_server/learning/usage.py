@@ -4,14 +4,15 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from memory_server.model import Usage
+from memory_server.model.memory import Usage
 from memory_server.storage.repository import Repository, pages
 from moorings_core import clock
 from moorings_core.background import Activity
-from moorings_core.store.filters import HasId
 
 
 class Recalls:
+    """Counts how often each memory is handed out, and saves that later."""
+
     def __init__(self, repository: Repository, activity: Activity) -> None:
         self._repository = repository
         self._activity = activity
@@ -23,7 +24,7 @@ class Recalls:
             self._pending.update(ids)
 
     def save(self) -> None:
-        """Only the usage is set, so this can undo no edit. An edit at the same moment may cost a count."""
+        """Write the counts. An edit at the same moment may cost a count."""
         with self._lock:
             pending, self._pending = self._pending, Counter()
         try:
@@ -40,7 +41,7 @@ class Recalls:
             by_total.setdefault(memory.usage.recalls + pending[memory.id], []).append(memory.id)
         for total, ids in by_total.items():
             self._activity.give_way()
-            self._repository.store.set_fields(HasId(ids), "state", {"usage": Usage(total, clock.now())._asdict()})
+            self._repository.set_usage(ids, Usage(total, clock.now()))
             for each in ids:
                 del pending[each]
         for each in page:

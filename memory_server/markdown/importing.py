@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from memory_server.extensions import AnchorRequest
 from memory_server.markdown.exporting import INDEX_MARK
 from memory_server.markdown.notes import Note, parse
 from memory_server.memories import Memories
-from memory_server.model import Anchor, Lifecycle, Memory
-from memory_server.organising.links import with_link
-from memory_server.writing.checks import checked_time
+from memory_server.model.checks import checked_time
+from memory_server.model.memory import Lifecycle, Memory
+from memory_server.model.private import split_private
+from memory_server.storage.links import with_link
 from memory_server.writing.personal_numbers import personal_numbers
-from memory_server.writing.private import split_private
-from memory_server.writing.writer import Draft, united
+from memory_server.writing.writer import Draft
+from moorings_core.anchors.model import Anchor, AnchorRequest
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, Scope
+from moorings_core.repos.scope import Scope
 from moorings_core.text import decode_with_warning
 
 _FILE_BYTES = 512 * 1024
@@ -28,6 +28,8 @@ _KEPT = ("repo", "created_at", "updated_at")
 
 @dataclass
 class Imported:
+    """The report of an import."""
+
     counts: Counter[str] = field(default_factory=Counter)
     """Files by what became of them: created, updated, unchanged or skipped."""
     warnings: list[str] = field(default_factory=list)
@@ -87,7 +89,9 @@ def _read(memories: Memories, scope: Scope, path: Path) -> _File | None:
     repo = note.metadata.get("repo")
     if repo and not (scope.repo and scope.repo.name == repo):
         own = scope.repo and memories.engine.registry.save(scope.repo)
-        scope = memories.scope(Caller(repo=own.id if own else None), str(repo), create=True)
+        scope = memories.seen_by(replace(memories.caller, root=None, repo=own.id if own else None)).scope(
+            str(repo), create=True
+        )
         warnings += scope.warnings
     memory = memories.writer.prepare(scope, Draft(note.text, note.metadata, lifecycle=state), anchor=False)
     if updated_at := note.metadata.get("updated_at"):
@@ -103,15 +107,15 @@ def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> 
     if not memory.id:
         stored = memories.writer.store(file.scope, Draft(file.note.text, memory.metadata, lifecycle=memory.lifecycle))
         anchors = _bound(memories, file, warnings)
-        repository.update(stored.memory.id, lambda now: _anchored(memories, _linked(now, file.note), anchors))
+        repository.update(stored.memory.id, lambda now: _linked(now, file.note).with_anchors(anchors))
         return "created" if stored.status == "created" else "unchanged"
-    if repository.buried([memory.id]):
+    if repository.tombstoned([memory.id]):
         warnings.append(f"{file.name} is of a deleted memory. Remove its id to store it again.")
         return "skipped"
     current = next(iter(repository.get([memory.id])), None)
     if current is None:
         fresh = replace(_linked(memory, file.note), revision=file.note.revision or 1)
-        repository.merge([_anchored(memories, fresh, _bound(memories, file, warnings))])
+        repository.merge([fresh.with_anchors(_bound(memories, file, warnings))])
         return "created"
     outdated = file.note.revision not in (None, current.revision)
     if outdated and not force and not _edited(current, file).same_content(current):
@@ -148,11 +152,7 @@ def _places(anchors: Sequence[object]) -> list[AnchorRequest]:
 
 def _bound(memories: Memories, file: _File, warnings: list[str]) -> list[Anchor]:
     try:
-        return memories.anchoring.bind(file.scope, _places(file.note.anchors), "") if file.note.anchors else []
+        return memories.anchors.bind(file.scope, _places(file.note.anchors), "") if file.note.anchors else []
     except MooringsError as error:
         warnings.append(f"{file.name} was stored without its anchors: {error}")
         return []
-
-
-def _anchored(memories: Memories, memory: Memory, anchors: list[Anchor]) -> Memory:
-    return memories.writer.with_anchors(memory, united(memory.anchors, anchors))

@@ -19,6 +19,8 @@ _TITLE_CHARACTERS = 80
 
 
 class NoteLink(NamedTuple):
+    """A link as a Markdown file has it."""
+
     type: str
     to: str
     weight: float
@@ -26,6 +28,8 @@ class NoteLink(NamedTuple):
 
 
 class Note(NamedTuple):
+    """A memory as a Markdown file has it."""
+
     text: str
     metadata: Payload
     id: str | None = None

@@ -2,7 +2,7 @@
 
 import re
 
-from memory_server.recall.entities import TECHNOLOGIES
+from memory_server.model.entities import TECHNOLOGIES
 from moorings_core import lexical
 
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|avoid|stop|without|forbidden|deprecated|\w+n['’]t|dont)\b", re.I)

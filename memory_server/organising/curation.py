@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from memory_server.learning.decay import decay_class
 from memory_server.memories import Memories
-from memory_server.model import TRANSCRIPT, Link, Memory
-from memory_server.organising.links import HELPED_WITH, without_links
-from memory_server.organising.retention import ANY, Policy, policies
-from memory_server.recall.selection import on_shelves
-from memory_server.storage.points import FADES, HAS_LINKS, SHELVES
+from memory_server.model.memory import ANY, TRANSCRIPT, Link, Memory, Policy
+from memory_server.organising.retention import policies
+from memory_server.storage.filters import in_states
+from memory_server.storage.links import HELPED_WITH, without_links
+from memory_server.storage.points import FADES, HAS_LINKS, LIFECYCLE_STATES
 from memory_server.storage.repository import pages
 from memory_server.writing.writer import with_lifecycle
 from moorings_core import clock, schema
@@ -31,34 +31,40 @@ _EVERY_HOURS, _RUN_HOURS = 6, 0.25
 _RUN = ("curation", "last")
 
 
-class Verdict(NamedTuple):
+class Removal(NamedTuple):
+    """A memory that curation would archive or delete, and why."""
+
     id: str
     revision_id: str
     reason: str
 
 
 @dataclass
-class Plan:
-    archive: dict[str, Verdict] = field(default_factory=dict)
-    delete: dict[str, Verdict] = field(default_factory=dict)
+class CurationPlan:
+    """What a run of curation would do."""
+
+    archive: dict[str, Removal] = field(default_factory=dict)
+    delete: dict[str, Removal] = field(default_factory=dict)
     unlink: dict[str, set[Link]] = field(default_factory=dict)
 
 
 class Curator:
+    """Plans and applies curation."""
+
     def __init__(self, memories: Memories) -> None:
         self._memories = memories
         self._repository = memories.repository
 
-    def plan(self, scope: Scope) -> Plan:
+    def plan(self, scope: Scope) -> CurationPlan:
         """What is due among the memories that the scope sees. Nothing is changed."""
-        plan = Plan()
+        plan = CurationPlan()
         self._memories.save_usage()
         now, long_ago = clock.now(), _days_ago(_GRACE_DAYS)
-        unarchived = on_shelves(scope, *(shelf for shelf in SHELVES if shelf != "archived"))
+        unarchived = in_states(scope, *(state for state in LIFECYCLE_STATES if state != "archived"))
         plan.archive |= _verdicts(self._scan(unarchived, Between(EXPIRES_AT, lte=now)), "expired")
         overdue = Between(EXPIRES_AT, lte=long_ago), Between(UPDATED_AT, lte=long_ago)
-        plan.delete |= _verdicts(self._scan(on_shelves(scope, "archived"), *overdue), "expired")
-        fading = self._scan(Eq(KEYS, FADES), on_shelves(scope, "active", TRANSCRIPT, "candidate"))
+        plan.delete |= _verdicts(self._scan(in_states(scope, "archived"), *overdue), "expired")
+        fading = self._scan(Eq(KEYS, FADES), in_states(scope, "active", TRANSCRIPT, "candidate"))
         plan.archive |= _verdicts((each for each in fading if self._memories.hours.strength(each) < _FADED), "decayed")
         seen = [*scope.repo.ids, schema.EVERY_REPO] if scope.repo else None
         for policy in policies(self._memories):
@@ -66,11 +72,11 @@ class Curator:
             (plan.delete if policy.then == "delete" else plan.archive).update(_verdicts(beyond, "retention policy"))
         plan.archive = {key: verdict for key, verdict in plan.archive.items() if key not in plan.delete}
         for page in pages(self._scan(Eq(KEYS, HAS_LINKS), scope.memories())):
-            gone = self._repository.buried(list({link.to for memory in page for link in memory.live_links}))
+            gone = self._repository.tombstoned(list({link.to for memory in page for link in memory.live_links}))
             plan.unlink |= {memory.id: weak for memory in page if (weak := self._weak_links(memory, gone))}
         return plan
 
-    def apply(self, plan: Plan) -> None:
+    def apply(self, plan: CurationPlan) -> None:
         """A memory that was edited since the plan was made is spared."""
 
         def archive(memory: Memory) -> Memory:
@@ -89,8 +95,8 @@ class Curator:
 
     def run_if_due(self) -> None:
         """Curate every repo, unless some process has lately done so."""
-        collection, run = self._memories.engine.collection, secrets.token_hex(8)
-        collection.open()
+        records, run = self._repository.records, secrets.token_hex(8)
+        self._memories.engine.collection.open()
 
         def claim(last: Payload | None) -> Payload | None:
             last = last or {}
@@ -98,17 +104,17 @@ class Curator:
             is_running = _days_ago(_RUN_HOURS / 24) < last.get("started", "") <= clock.now()
             return None if is_done or is_running else {"at": last.get("at", ""), "started": clock.now(), "run": run}
 
-        claimed = collection.records.modify(*_RUN, claim) or {}
+        claimed = records.modify(*_RUN, claim) or {}
         if claimed.get("run") == run:
             finished = claimed["at"]
             try:
                 self.apply(self.plan(Scope()))
                 finished = clock.now()
             finally:
-                collection.records.put(*_RUN, {"at": finished, "run": run})
+                records.put(*_RUN, {"at": finished, "run": run})
 
     def last_run(self) -> str | None:
-        return (self._memories.engine.collection.records.get(*_RUN) or {}).get("at") or None
+        return (self._repository.records.get(*_RUN) or {}).get("at") or None
 
     def _update(self, ids: Iterable[str], change: Callable[[Memory], Memory]) -> None:
         for page in pages(ids):
@@ -127,7 +133,7 @@ class Curator:
             None if policy.repo == ANY else In(schema.REPO, repo.ids if repo else [policy.repo]),
             None if policy.workspace == ANY else Eq(WORKSPACE, policy.workspace),
             None if policy.type == ANY else Eq(TYPE, policy.type),
-            on_shelves(Scope(), *(SHELVES if policy.then == "delete" else ("active", TRANSCRIPT))),
+            in_states(Scope(), *(LIFECYCLE_STATES if policy.then == "delete" else ("active", TRANSCRIPT))),
         )
         oldest = _days_ago(policy.max_age_days) if policy.max_age_days else ""
         counted: list[tuple[str, str]] = []
@@ -152,8 +158,8 @@ class Curator:
         }
 
 
-def _verdicts(memories: Iterable[Memory], reason: str) -> dict[str, Verdict]:
-    return {memory.id: Verdict(memory.id, memory.revision_id, reason) for memory in memories}
+def _verdicts(memories: Iterable[Memory], reason: str) -> dict[str, Removal]:
+    return {memory.id: Removal(memory.id, memory.revision_id, reason) for memory in memories}
 
 
 def _days_ago(days: float) -> str:

@@ -1,37 +1,14 @@
 """Retention policies: how old, how many and how faded the memories of a workspace and type may be."""
 
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import asdict
 
 from memory_server.memories import Memories
-from memory_server.model import POLICY
+from memory_server.model.memory import POLICY, Policy
 from moorings_core.store.base import Payload
-
-ANY = "*"
-
-
-@dataclass(frozen=True)
-class Policy:
-    repo: str = ANY
-    workspace: str = ANY
-    type: str = ANY
-    max_age_days: float | None = None
-    """Since the last edit."""
-    max_count: int | None = None
-    min_strength: float | None = None
-    then: Literal["archive", "delete"] = "archive"
-
-    @property
-    def key(self) -> str:
-        return f"{self.repo}/{self.workspace}/{self.type}"
-
-    @property
-    def has_limits(self) -> bool:
-        return any(limit is not None for limit in (self.max_age_days, self.max_count, self.min_strength))
 
 
 def policies(memories: Memories) -> list[Policy]:
-    values = memories.engine.collection.records.all(POLICY)
+    values = memories.repository.records.all(POLICY)
     stored = (Policy(**{key: item for key, item in value.items() if key != "serial"}) for value in values)
     return sorted((policy for policy in stored if policy.has_limits), key=lambda policy: policy.key)
 

@@ -6,13 +6,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memory_server.memories import Memories
-from memory_server.model import Lifecycle, Memory
+from memory_server.model.checks import checked_text
+from memory_server.model.memory import CAPTURED, Lifecycle, Memory
+from memory_server.model.private import split_private
 from memory_server.organising.conflicts import conflict
-from memory_server.organising.links import CONTRADICTS, DISTINCT_FROM, outgoing, with_link
-from memory_server.recall.selection import Selection, live
+from memory_server.recall.selection import Selection
+from memory_server.storage.filters import live
+from memory_server.storage.links import CONTRADICTS, DISTINCT_FROM, outgoing, with_link
 from memory_server.storage.points import link_type_key
-from memory_server.writing.checks import checked_text
-from memory_server.writing.private import split_private
+from memory_server.writing.writer import Edit
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import KEYS
 from moorings_core.repos.scope import Scope
@@ -21,10 +23,14 @@ from moorings_core.store.filters import AllOf, Eq
 _COMPARED = 200
 """Each memory costs a search, so a review takes the latest ones, compares each with all, and gives a cursor."""
 _SAME_SUBJECT = 0.6
+FOR_REVIEW = ("excerpt", "duplicate_of", "similarity", "conflict")
+"""The metadata that helps to decide on a candidate. It goes on acceptance, as every search result would repeat it."""
 _LIFECYCLE_ACTIONS: dict[str, Lifecycle] = {"archive": "archived", "retire": "archived", "restore": "active"}
 
 
 class Pair(NamedTuple):
+    """Two memories that repeat or contradict each other."""
+
     newer: Memory
     older: Memory
     similarity: float | None = None
@@ -32,6 +38,8 @@ class Pair(NamedTuple):
 
 
 class Pairs(NamedTuple):
+    """A page of the pairs that need a decision."""
+
     duplicates: list[Pair]
     contradictions: list[Pair]
     next_cursor: str | None
@@ -57,7 +65,13 @@ def find_pairs(
 
 
 def actions(memories: Memories) -> dict[str, Callable[[Scope, Sequence[Memory]], object]]:
-    """What `memory_review` can do to memories, with what other features add."""
+    """What `memory_review` can do to memories, by name."""
+
+    def accept(scope: Scope, chosen: Sequence[Memory]) -> None:
+        setting("active")(scope, _candidates(chosen))
+        for memory in chosen:
+            if memory.metadata.get("source") == CAPTURED:
+                memories.update(scope, memory.id, Edit(clear=FOR_REVIEW))
 
     def setting(lifecycle: Lifecycle) -> Callable[[Scope, Sequence[Memory]], object]:
         return lambda scope, chosen: memories.set_lifecycle([each.id for each in chosen], lifecycle)
@@ -71,10 +85,10 @@ def actions(memories: Memories) -> dict[str, Callable[[Scope, Sequence[Memory]],
 
     return {
         **{name: setting(lifecycle) for name, lifecycle in _LIFECYCLE_ACTIONS.items()},
-        "accept": lambda scope, chosen: setting("active")(scope, _candidates(chosen)),
+        "accept": accept,
         "reject": lambda scope, chosen: setting("archived")(scope, _candidates(chosen)),
         "keep_both": keep_both,
-        **memories.extensions.review_actions,
+        "confirm": lambda scope, chosen: [memories.update(scope, each.id, Edit(confirm=True)) for each in chosen],
     }
 
 

@@ -1,15 +1,13 @@
 """Counts, health, and the one thing most worth doing next."""
 
-from collections.abc import Sequence
-
-from memory_server.memories import Memories
+from memory_server.anchoring.anchors import FLAGS
+from memory_server.memories import Memories, StatusSection
 from memory_server.organising.curation import Curator
 from memory_server.organising.review import find_pairs
-from memory_server.recall.selection import live, on_shelves
-from memory_server.storage.points import SHELVES
+from memory_server.storage.filters import in_states, live
+from memory_server.storage.points import LIFECYCLE_STATES
 from memory_server.writing.writer import DUPLICATE
 from moorings_core import clock, limits
-from moorings_core.background import Job
 from moorings_core.memory_schema import EXPIRES_AT, TYPE, WORKSPACE
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
@@ -19,15 +17,16 @@ _COMPARED = 20
 """Only the latest memories are checked for twins here, so that the status stays quick."""
 
 
-def status(memories: Memories, scope: Scope, jobs: Sequence[Job] = ()) -> Reply:
-    store, engine = memories.repository.store, memories.engine
-    counts = {shelf: store.count(on_shelves(scope, shelf)) for shelf in SHELVES}
-    counts["expired"] = store.count(AllOf(on_shelves(scope, "active"), Between(EXPIRES_AT, lte=clock.now())))
+def status(memories: Memories, scope: Scope) -> Reply:
+    repository, engine = memories.repository, memories.engine
+    counts = {state: repository.count(in_states(scope, state)) for state in LIFECYCLE_STATES}
+    counts["expired"] = repository.count(AllOf(in_states(scope, "active"), Between(EXPIRES_AT, lte=clock.now())))
     counts["active"] -= counts["expired"]
     total = sum(counts.values())
-    reports = {name: section(scope) for name, section in memories.extensions.status_sections.items()}
-    unembedded = memories.unembedded() if total else 0
-    problems = [f"{job.name.capitalize()} failed: {job.error}" for job in jobs if job.error]
+    sections = {"anchors": _anchors, **memories.status_sections}
+    reports = {name: section(memories, scope) for name, section in sections.items()}
+    unembedded = memories.embedder.waiting() if total else 0
+    problems = [f"{job.name.capitalize()} failed: {job.error}" for job in memories.jobs if job.error]
     problems += [f"Searches use keywords only. {engine.embedder.error}"] if engine.embedder.error else []
     problems += engine.collection.kept_notices()
     problems += [problem for report in reports.values() for problem in report.problems]
@@ -38,8 +37,8 @@ def status(memories: Memories, scope: Scope, jobs: Sequence[Job] = ()) -> Reply:
         "health": "degraded" if problems else "ok",
         "total": total,
         "counts": counts,
-        "types": _commonest(store.facet(TYPE, live(scope))),
-        "workspaces": _commonest(store.facet(WORKSPACE, live(scope))),
+        "types": _commonest(repository.facet(TYPE, live(scope))),
+        "workspaces": _commonest(repository.facet(WORKSPACE, live(scope))),
         "model": engine.collection.open().embedding_model,
         "awaiting_vectors": unembedded,
         "active_hours": memories.hours.total(),
@@ -50,6 +49,16 @@ def status(memories: Memories, scope: Scope, jobs: Sequence[Job] = ()) -> Reply:
         if problems
         else next(iter(steps), _step(memories, scope, counts)),
     }
+
+
+def _anchors(memories: Memories, scope: Scope) -> StatusSection:
+    counts: dict[str, set[str]] = {}
+    for each in memories.anchors.live(scope):
+        counts.setdefault(each.resolution.status, set()).add(each.memory.id)
+    flagged = len({memory_id for status in FLAGS for memory_id in counts.get(status, ())})
+    whose = "1 memory" if flagged == 1 else f"{flagged} memories"
+    step = f"The code of {whose} has changed or gone. See memory_review, or `moorings review`." if flagged else None
+    return StatusSection({status: len(ids) for status, ids in counts.items()}, next_step=step)
 
 
 def _step(memories: Memories, scope: Scope, counts: dict[str, int]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_server.memories import Memories
-from memory_server.model import Memory
-from memory_server.recall.context import Context, build_context
+from memory_server.model.memory import Memory
+from memory_server.project.context import Context, build_context
 from memory_server.recall.selection import Selection
 from memory_server.writing.writer import Draft, Edit
 from moorings_core import clock
@@ -37,6 +37,8 @@ credentials.
 
 
 class Handoff(NamedTuple):
+    """What one conversation leaves to the next."""
+
     checkpoint: Memory
     open_items: list[Memory]
     recent_decisions: list[Memory]

@@ -17,10 +17,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memory_server.memories import Memories
-from memory_server.model import Memory
+from memory_server.model.memory import Memory
+from memory_server.model.private import split_private
 from memory_server.project.sections import Section, read_document
 from memory_server.project.sources import Sources, kind_of, read_sources
-from memory_server.writing.private import split_private
 from memory_server.writing.writer import Draft, Edit
 from moorings_core import schema
 from moorings_core.credentials import REDACTED, find_credential, redact
@@ -47,13 +47,17 @@ _BACKGROUND = re.compile(
 
 
 class Remark(NamedTuple):
+    """Why a scan kept or skipped something."""
+
     path: str
     section: str
     reason: str
 
 
 @dataclass
-class Report:
+class ScanReport:
+    """What a scan did."""
+
     files: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     """Of the memories created, updated, unchanged and archived."""
@@ -72,15 +76,17 @@ class _Found(NamedTuple):
 
 
 class Scan:
+    """One run of project_scan over a checkout."""
+
     def __init__(self, memories: Memories, repo: Repo, checkout: Checkout, *, dry_run: bool) -> None:
         self._memories = memories
         self._repo = repo
         self._checkout = checkout
         self._scope = Scope(repo, checkout)
         self._dry_run = dry_run
-        self._report = Report()
+        self._report = ScanReport()
 
-    def run(self) -> Report:
+    def run(self) -> ScanReport:
         repository, report = self._memories.repository, self._report
         sources = read_sources(self._memories.engine, self._checkout)
         report.files, report.complete = sorted(sources.texts), sources.complete
@@ -135,7 +141,7 @@ class Scan:
         if found.credential:
             reason = f"it holds {found.credential}; refer to that by name instead"
             self._report.skipped.append(Remark(found.path, section.label, reason))
-        elif memory is None and repository.buried(ids):
+        elif memory is None and repository.tombstoned(ids):
             self._report.kept.append(Remark(found.path, section.label, "you deleted its memory"))
         elif memory is None:
             self._report.counts["created"] += 1

@@ -32,6 +32,8 @@ Headings = tuple[str, ...]
 
 
 class Section(NamedTuple):
+    """The part of an instruction file that becomes one memory."""
+
     key: str
     """Tells it from the file's other sections, and outlasts edits to them, to its own text and to the title."""
     label: str
@@ -41,6 +43,8 @@ class Section(NamedTuple):
 
 
 class Document(NamedTuple):
+    """An instruction file or decision record, in sections."""
+
     sections: list[Section]
     retired: str = ""
     """The status of a decision that no longer holds. It then has no sections."""

@@ -46,7 +46,7 @@ _NOT_OURS = frozenset(["node_modules", "vendor", "third_party", ".venv", "site-p
 
 @dataclass
 class Sources:
-    """Paths are relative to the checkout's root."""
+    """The instruction files and decision records of a checkout, by path from its root."""
 
     texts: dict[str, str] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)

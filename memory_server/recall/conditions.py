@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from memory_server.periods import checked_period
-from memory_server.writing.checks import check_size
+from memory_server.model.checks import check_size
+from memory_server.model.periods import checked_period
 from moorings_core.errors import MooringsError
 from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, AnyOf, Between, Contains, Eq, Filter, IsEmpty, Not

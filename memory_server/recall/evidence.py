@@ -6,10 +6,10 @@ Evidence adds up, and is on the same scale whatever else the store holds: 0 is n
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from memory_server.recall.dates import named_dates
-from memory_server.recall.pool import Pool
-from memory_server.recall.rarity import Rarity
+from memory_server.model.dates import named_dates
+from memory_server.recall.rarity import IdfCache
 from memory_server.storage.points import PRIVATE_FIELD
+from memory_server.storage.pool import SearchPool
 from moorings_core import lexical, schema
 from moorings_core.embedding import Model
 from moorings_core.store.base import Dense, Query, Sparse
@@ -39,7 +39,7 @@ _CORRECTED = 0.8
 
 
 @dataclass
-class Wording:
+class Phrasing:
     """One phrasing of a query, and what the store has answered for it."""
 
     text: str
@@ -59,13 +59,13 @@ class Wording:
         return {"keywords": keywords, "meaning": meaning}
 
 
-class Evidence:
+class EvidenceCollector:
     """Gathers candidates for the phrasings of one search."""
 
     def __init__(
-        self, pool: Pool, rarity: Rarity, model: Model | None, *, keywords: bool, private: bool, messages: bool
+        self, pool: SearchPool, rarity: IdfCache, model: Model | None, *, keywords: bool, private: bool, messages: bool
     ) -> None:
-        self.wordings: list[Wording] = []
+        self.wordings: list[Phrasing] = []
         self._pool = pool
         self._rarity = rarity
         self._model = model
@@ -76,7 +76,7 @@ class Evidence:
 
     def add(self, text: str, depth: int, guessed: Collection[str] = ()) -> None:
         """Search for one more phrasing, taking so many candidates from each signal."""
-        wording = Wording(text, dense=self._model.embed_query(text) if self._model else None)
+        wording = Phrasing(text, dense=self._model.embed_query(text) if self._model else None)
         if self._keywords:
             self._weigh(wording, guessed)
         searches = self._searches(wording)
@@ -94,7 +94,7 @@ class Evidence:
             for using, vector, scores in self._searches(wording)
             if (unknown := every - scores.keys() - wording.measured)
         ]
-        answers = self._pool.store.search([query for query, _ in asked]) if asked else []
+        answers = self._pool.repository.search([query for query, _ in asked])
         for (_, scores), hits in zip(asked, answers, strict=True):
             scores.update((hit.id, hit.score) for hit in hits)
         for wording in self.wordings:
@@ -105,7 +105,7 @@ class Evidence:
             each: max((wording.signals(each, self._weight) for wording in self.wordings), key=total) for each in every
         }
 
-    def _searches(self, wording: Wording) -> list[tuple[str, Sparse | Dense, dict[str, float]]]:
+    def _searches(self, wording: Phrasing) -> list[tuple[str, Sparse | Dense, dict[str, float]]]:
         """The vectors of a phrasing, each with its name and the place for its scores."""
         searches: list[tuple[str, Sparse | Dense, dict[str, float]]] = []
         if wording.sparse:
@@ -114,7 +114,7 @@ class Evidence:
             searches.append((self._model.vector, wording.dense, wording.cosines))
         return searches
 
-    def _weigh(self, wording: Wording, guessed: Collection[str]) -> None:
+    def _weigh(self, wording: Phrasing, guessed: Collection[str]) -> None:
         words = list(dict.fromkeys(lexical.terms(wording.text)))[:_MOST_TERMS]
         ids = {word: [lexical.term_id(prefix + word) for prefix in self._fields] for word in words}
         dates = {term: [lexical.term_id(term)] for term in named_dates(wording.text)[:_MOST_TERMS]}

@@ -5,11 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memory_server.model import IDENTITY
-from memory_server.storage.repository import Change, Repository
-from memory_server.writing.checks import refuse_credentials
+from memory_server.model.checks import refuse_credentials
+from memory_server.model.memory import IDENTITY
+from memory_server.storage.repository import Repository, StoreChange
 from moorings_core.errors import MooringsError
-from moorings_core.records import Records
 from moorings_core.store.base import Payload
 
 _REREAD_SECONDS = 2.0
@@ -18,7 +17,9 @@ _MOST_REWORDINGS = 8
 """Each costs a search of its own."""
 
 
-class Identity(NamedTuple):
+class NameGroup(NamedTuple):
+    """A canonical name and its aliases. The tools call it an identity."""
+
     name: str
     aliases: list[str]
 
@@ -27,15 +28,16 @@ class Identity(NamedTuple):
         return [self.name, *self.aliases]
 
 
-class Identities:
-    def __init__(self, repository: Repository, records: Records) -> None:
+class NameGroups:
+    """All the groups of names, cached for a moment."""
+
+    def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._records = records
-        self._by_name: dict[str, Identity] = {}
+        self._by_name: dict[str, NameGroup] = {}
         self._read_at: float | None = None
         repository.listeners.append(self._changed)
 
-    def all(self) -> list[Identity]:
+    def all(self) -> list[NameGroup]:
         return sorted({identity.name: identity for identity in self._index().values()}.values())
 
     def names_of(self, name: str) -> list[str]:
@@ -82,14 +84,14 @@ class Identities:
 
         self._repository.modify_record(IDENTITY, identity.name.casefold(), reduce)
 
-    def _changed(self, change: Change) -> None:
+    def _changed(self, change: StoreChange) -> None:
         if change.records:
             self._read_at = None
 
-    def _index(self) -> dict[str, Identity]:
+    def _index(self) -> dict[str, NameGroup]:
         read_at = self._read_at
         if read_at is None or time.monotonic() - read_at > _REREAD_SECONDS:
-            stored = [Identity(each["name"], each["aliases"]) for each in self._records.all(IDENTITY)]
+            stored = [NameGroup(each["name"], each["aliases"]) for each in self._repository.records.all(IDENTITY)]
             self._by_name = {name.casefold(): each for each in stored if each.aliases for name in each.names}
             self._read_at = time.monotonic()
         return self._by_name

@@ -1,18 +1,20 @@
 """Memories as replies show them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory_server.extensions import Anchoring
+from memory_server.anchoring.anchors import FLAGS, Anchors, ResolvedAnchor
+from memory_server.anchoring.showing import ShownAnchors, grouped
 from memory_server.learning.decay import ActiveHours, confidence, decay_class
-from memory_server.model import Memory
-from memory_server.organising.links import Graph, outgoing
-from memory_server.recall.entities import entities
-from memory_server.writing.private import whole_text
+from memory_server.model.entities import entities
+from memory_server.model.memory import Memory
+from memory_server.model.private import whole_text
+from memory_server.recall.search import ScoredMemory
+from memory_server.storage.links import LinkGraph, outgoing
 from moorings_core.repos.registry import Registry
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
-from moorings_core.text import characters, tokens
+from moorings_core.text import characters, clip, tokens
 
 BUDGET_TOKENS = 8_000
 """A third of what the strictest client accepts in one reply."""
@@ -20,20 +22,22 @@ _CLIP_TOKENS = 300
 _CLIP_CHARACTERS = characters(_CLIP_TOKENS)
 _PREVIEW_CHARACTERS = 120
 _LINKS_SHOWN = 50
-_ENVELOPE_TOKENS = 60
-"""For what a reply holds beside its results: a cursor, and the warning that it was cut."""
 
 
 @dataclass
 class Presenter:
-    registry: Registry
-    graph: Graph
-    hours: ActiveHours
-    anchoring: Callable[[], Anchoring]
+    """Shows memories in replies."""
 
-    def listed(self, scope: Scope, memories: Sequence[Memory], *, private: bool = False) -> list[Reply]:
+    registry: Registry
+    graph: LinkGraph
+    hours: ActiveHours
+    anchors: Anchors
+
+    def listed(
+        self, scope: Scope, memories: Sequence[Memory], *, private: bool = False, anchors: ShownAnchors | None = None
+    ) -> list[Reply]:
         """For a list of results: a long text or metadata value is clipped, and the memory flagged."""
-        shown = self.whole(scope, memories, private=private)
+        shown = self.whole(scope, memories, private=private, anchors=anchors)
         for each in shown:
             metadata = each["metadata"] if tokens(each["metadata"]) > _CLIP_TOKENS else {}
             large = [key for key, value in metadata.items() if tokens(value) > _CLIP_TOKENS]
@@ -42,6 +46,23 @@ class Presenter:
                 each["metadata"] = {key: value for key, value in each["metadata"].items() if key not in large}
                 each["clipped"] = True
         return shown
+
+    def scored(
+        self, scope: Scope, matches: Sequence[ScoredMemory], *, explain: bool, private: bool = False
+    ) -> list[Reply]:
+        shown = self.listed(scope, [each.memory for each in matches], private=private)
+        return [
+            {"score": round(match.score, 3)} | memory | ({"explain": _explained(match)} if explain else {})
+            for match, memory in zip(matches, shown, strict=True)
+        ]
+
+    def for_review(self, scope: Scope, anchors: list[ResolvedAnchor], limit: int | None = None) -> list[Reply]:
+        """The memories of these anchors, with only these and with what changed. Missing code comes first."""
+        order = (*FLAGS, "current", "unverified")
+        anchors = sorted(anchors, key=lambda a: (order.index(a.resolution.status), a.resolution.place, a.memory.id))
+        chosen = dict(list({each.memory.id: each.memory for each in anchors}.items())[:limit])
+        shown = grouped([each for each in anchors if each.memory.id in chosen], detail=True)
+        return self.listed(scope, list(chosen.values()), anchors=shown)
 
     def previews(self, memories: Sequence[Memory]) -> list[Reply]:
         return [
@@ -57,7 +78,8 @@ class Presenter:
         ]
 
     def detailed(self, scope: Scope, memory: Memory, *, private: bool = False) -> Reply:
-        [shown] = self.whole(scope, [memory], private=private, detail=True)
+        anchors = grouped(self.anchors.resolve(scope, [memory], fresh=True), detail=True)
+        [shown] = self.whole(scope, [memory], private=private, anchors=anchors)
         edges = [*outgoing(memory), *self.graph.incoming([memory.id], _LINKS_SHOWN)]
         return shown | {
             "revision": memory.revision,
@@ -73,10 +95,10 @@ class Presenter:
         }
 
     def whole(
-        self, scope: Scope, memories: Sequence[Memory], *, private: bool = False, detail: bool = False
+        self, scope: Scope, memories: Sequence[Memory], *, private: bool = False, anchors: ShownAnchors | None = None
     ) -> list[Reply]:
-        anchored = [memory for memory in memories if memory.anchors]
-        anchors = self.anchoring().describe(scope, anchored, detail=detail) if anchored else {}
+        if anchors is None:
+            anchors = grouped(self.anchors.resolve(scope, memories, fresh=True))
         return [
             {
                 "id": memory.id,
@@ -90,20 +112,6 @@ class Presenter:
         ]
 
 
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def fitting(items: Sequence[Reply], budget_tokens: int = BUDGET_TOKENS) -> list[Reply]:
-    """As many of the first as the budget has room for, and at least one."""
-    spent = _ENVELOPE_TOKENS
-    for at, item in enumerate(items):
-        spent += tokens(item) + 1
-        if at and spent > budget_tokens:
-            return list(items[:at])
-    return list(items)
-
-
 def _state(memory: Memory) -> str | None:
     """Left out while the memory is live."""
     return None if memory.live else "expired" if memory.lifecycle == "active" else memory.lifecycle
@@ -115,3 +123,10 @@ def _record(memory: Memory) -> Reply:
         return {}
     rate = {"success_rate": round(sum(each.signal for each in totals) / weight, 3)}
     return {"confidence": round(confidence(memory), 3)} | (rate if memory.type == "procedural" else {})
+
+
+def _explained(match: ScoredMemory) -> Reply:
+    return {
+        "evidence": {name: round(value, 3) for name, value in match.evidence.items()},
+        "factors": {name: round(value, 3) for name, value in match.factors.items()},
+    }

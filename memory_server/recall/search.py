@@ -2,23 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from memory_server.extensions import Anchoring
+from memory_server.anchoring.anchors import Anchors
 from memory_server.learning.decay import ActiveHours, confidence
-from memory_server.model import Memory
-from memory_server.organising.links import Graph
-from memory_server.recall.dates import date_terms, named_dates
-from memory_server.recall.evidence import Evidence, Signals, total
-from memory_server.recall.identities import Identities
-from memory_server.recall.pool import Pool
-from memory_server.recall.rarity import Rarity
-from memory_server.recall.selection import Selection, to_filter, unexpired
+from memory_server.model.dates import date_terms, named_dates
+from memory_server.model.memory import Memory
+from memory_server.recall.evidence import EvidenceCollector, Signals, total
+from memory_server.recall.identities import NameGroups
+from memory_server.recall.rarity import IdfCache
+from memory_server.recall.selection import Selection, to_filter
 from memory_server.recall.spelling import corrections
+from memory_server.storage.filters import unexpired
+from memory_server.storage.links import LinkGraph
 from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
+from memory_server.storage.pool import SearchPool
 from memory_server.storage.repository import Repository
 from moorings_core import clock, lexical, limits
 from moorings_core.embedding import Model
@@ -59,7 +60,9 @@ _SAMENESS_PENALTY = 0.7
 
 
 @dataclass(frozen=True)
-class Search:
+class MemorySearch:
+    """What a search for memories asks."""
+
     queries: Sequence[str]
     selection: Selection = field(default_factory=Selection)
     limit: int = 10
@@ -69,7 +72,9 @@ class Search:
     include_private: bool = False
 
 
-class Match(NamedTuple):
+class ScoredMemory(NamedTuple):
+    """A memory with the evidence and factors behind its score."""
+
     memory: Memory
     evidence: Signals
     factors: Signals
@@ -85,31 +90,35 @@ class Match(NamedTuple):
         return self.score >= min_score
 
 
-class Found(NamedTuple):
-    matches: Sequence[Match] = ()
+class SearchOutcome(NamedTuple):
+    """The memories that a search found, best first."""
+
+    matches: Sequence[ScoredMemory] = ()
     suggestion: str | None = None
     warnings: Sequence[str] = ()
 
 
 @dataclass
-class Finder:
+class MemoryFinder:
+    """Runs searches over the memories that one caller sees."""
+
     engine: Engine
     repository: Repository
-    graph: Graph
-    identities: Identities
+    graph: LinkGraph
+    identities: NameGroups
     hours: ActiveHours
-    anchoring: Callable[[], Anchoring]
-    rarity: Rarity = field(default_factory=Rarity)
+    anchors: Anchors
+    rarity: IdfCache
 
-    def find(self, scope: Scope, search: Search) -> Found:
-        where = AllOf(to_filter(scope, search.selection, self.anchoring(), self.identities), unexpired())
-        pool = Pool(self.repository.store, where)
+    def find(self, scope: Scope, search: MemorySearch) -> SearchOutcome:
+        where = AllOf(to_filter(scope, search.selection, self.anchors, self.identities), unexpired())
+        pool = SearchPool(self.repository, where)
         if pool.empty:
-            return Found()
+            return SearchOutcome()
         search = replace(search, queries=[query[: limits.MEMORY_QUERY_CHARACTERS] for query in search.queries])
         model, warnings = self._model(search)
         keywords, messages = search.mode != "semantic", search.selection.with_transcripts
-        evidence = Evidence(
+        evidence = EvidenceCollector(
             pool, self.rarity, model, keywords=keywords, private=search.include_private, messages=messages
         )
         depth = search.limit + _SPARE
@@ -128,9 +137,9 @@ class Finder:
         matches = [each for each in self._weigh(scope, memories, signals, search) if each.reaches(search.min_score)]
         matches.sort(key=lambda each: (each.score, each.memory.updated_at), reverse=True)
         chosen = _diverse(matches, search.limit) if search.intent == "explore" else matches[: search.limit]
-        return Found(chosen, suggestion, warnings)
+        return SearchOutcome(chosen, suggestion, warnings)
 
-    def _model(self, search: Search) -> tuple[Model | None, list[str]]:
+    def _model(self, search: MemorySearch) -> tuple[Model | None, list[str]]:
         if search.mode == "keyword":
             return None, []
         embedder, needed = self.engine.embedder, search.mode == "semantic"
@@ -148,11 +157,13 @@ class Finder:
             return None, [f"Searched by keywords only. {error}"]
         return model, []
 
-    def _respell(self, evidence: Evidence, signals: dict[str, Signals], pool: Pool, depth: int) -> str | None:
+    def _respell(
+        self, evidence: EvidenceCollector, signals: dict[str, Signals], pool: SearchPool, depth: int
+    ) -> str | None:
         typed = evidence.wordings[0]
         if not typed.absent or any(found["keywords"] >= _CONVINCING for found in signals.values()):
             return None
-        guesses = corrections(self.repository, pool, typed.text, typed.absent, _best(signals))
+        guesses = corrections(pool, typed.text, typed.absent, _best(signals))
         if not guesses:
             return None
         meant = re.sub(r"\w+", lambda word: guesses.get(word[0], word[0]), typed.text)
@@ -160,7 +171,7 @@ class Finder:
         return meant
 
     def _with_neighbours(
-        self, memories: list[Memory], evidence: Evidence, where: Filter
+        self, memories: list[Memory], evidence: EvidenceCollector, where: Filter
     ) -> tuple[list[Memory], dict[str, Signals]]:
         """A message often makes sense only with those around it: "Yes, last May" shares no word with any query."""
         turns = {turn_key(each): each for each in memories if is_message(each)}
@@ -186,9 +197,10 @@ class Finder:
                     known[step.memory.id] = step.memory
         return list(known.values())
 
-    def _weigh(self, scope: Scope, memories: list[Memory], signals: dict[str, Signals], search: Search) -> list[Match]:
-        anchored = [memory for memory in memories if memory.anchors]
-        by_anchors = self.anchoring().rank_factors(scope, anchored) if anchored else {}
+    def _weigh(
+        self, scope: Scope, memories: list[Memory], signals: dict[str, Signals], search: MemorySearch
+    ) -> list[ScoredMemory]:
+        by_anchors = self.anchors.rank_factors(scope, memories)
         linked: dict[str, float] = {each.id: sum(link.weight for link in each.live_links) for each in memories}
         for edge in self.graph.incoming(linked, _LINKERS_READ):
             linked[edge.target] += edge.weight
@@ -210,7 +222,7 @@ class Finder:
                 factors["date"] = _DATE ** (len(dates.intersection(own)) / min(len(dates), len(own)))
             if search.intent == "recent":
                 factors["recency"] = _recency(memory)
-            matches.append(Match(memory, signals[memory.id], factors))
+            matches.append(ScoredMemory(memory, signals[memory.id], factors))
         return matches
 
 
@@ -230,11 +242,11 @@ def _recency(memory: Memory) -> float:
     return _NOT_RECENT + (_RECENT_BOOST - _NOT_RECENT) / (1 + days / _RECENT_HALF_LIFE_DAYS)
 
 
-def _diverse(matches: list[Match], limit: int) -> list[Match]:
+def _diverse(matches: list[ScoredMemory], limit: int) -> list[ScoredMemory]:
     """Take the best in turn, marking down each of the rest by the terms that it shares with one already taken."""
     terms = {each.memory.id: set(lexical.terms(embedded_text(each.memory))) for each in matches}
     overlap = dict.fromkeys(terms, 0.0)
-    chosen: list[Match] = []
+    chosen: list[ScoredMemory] = []
     while matches and len(chosen) < limit:
         best = max(matches, key=lambda each: each.score * (1 - _SAMENESS_PENALTY * overlap[each.memory.id]))
         chosen.append(best)

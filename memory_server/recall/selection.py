@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memory_server.extensions import Anchoring, AnchorStatus
-from memory_server.model import TRANSCRIPT, Lifecycle
-from memory_server.periods import Period, checked_period, read_age
+from memory_server.anchoring.anchors import Anchors
+from memory_server.model.checks import checked_workspace
+from memory_server.model.memory import TRANSCRIPT, Lifecycle
+from memory_server.model.periods import Period, checked_period, read_age
 from memory_server.recall.conditions import parse_conditions
-from memory_server.recall.identities import Identities
-from memory_server.storage.points import SHELVES, entity_key, label_key, metadata_key, shelf_key
-from memory_server.writing.checks import checked_workspace
-from moorings_core import clock, schema
-from moorings_core.memory_schema import EXPIRES_AT, HAPPENED_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
+from memory_server.recall.identities import NameGroups
+from memory_server.storage.filters import in_states
+from memory_server.storage.points import LIFECYCLE_STATES, entity_key, label_key, metadata_key
+from moorings_core.anchors.model import AnchorStatus
+from moorings_core.memory_schema import HAPPENED_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
 from moorings_core.repos.scope import Scope
 from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
@@ -20,7 +21,7 @@ from moorings_core.store.filters import AllOf, Between, Eq, Filter, In, Not
 
 @dataclass(frozen=True)
 class Selection:
-    """By default, the live memories that are not transcripts."""
+    """Which memories a search or a list covers. By default, the live ones that are not transcripts."""
 
     topic: str | None = None
     tags: Sequence[str] = ()
@@ -48,33 +49,19 @@ class Selection:
         return bool(self.session_id or self.types) and {kind.lower() for kind in self.types} <= {TRANSCRIPT, "episodic"}
 
 
-def on_shelves(scope: Scope, *shelves: str) -> Filter:
-    repos: list[str | None] = [*scope.repo.ids, schema.EVERY_REPO] if scope.repo else [None]
-    return In(KEYS, [shelf_key(shelf, repo) for shelf in shelves for repo in repos])
-
-
-def unexpired() -> Filter:
-    return Not(Between(EXPIRES_AT, lte=clock.now()))
-
-
-def live(scope: Scope) -> Filter:
-    """What a search covers by default."""
-    return AllOf(on_shelves(scope, "active"), unexpired())
-
-
 def to_filter(
-    scope: Scope, selection: Selection, anchoring: Anchoring, identities: Identities, *, by_event: bool = False
+    scope: Scope, selection: Selection, anchors: Anchors, identities: NameGroups, *, by_event: bool = False
 ) -> Filter:
     """Expiry is left to the caller: a list of the archive shows what has expired, and a search never does."""
     chosen, types = selection, [kind.lower() for kind in selection.types]
-    shelves: Sequence[str] = SHELVES if chosen.lifecycle == "any" else [chosen.lifecycle]
+    states: Sequence[str] = LIFECYCLE_STATES if chosen.lifecycle == "any" else [chosen.lifecycle]
     if chosen.lifecycle == "active" and chosen.with_transcripts:
-        shelves = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
+        states = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
     keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id}
     anchored = chosen.path or chosen.symbol or chosen.anchor_status
     time = HAPPENED_AT if by_event or chosen.of_events else UPDATED_AT
     return AllOf(
-        on_shelves(scope, *shelves),
+        in_states(scope, *states),
         Not(Eq(TYPE, TRANSCRIPT)) if chosen.lifecycle != "active" and not chosen.with_transcripts else None,
         In(TYPE, types) if types else None,
         Eq(KEYS, label_key("topic", chosen.topic)) if chosen.topic else None,
@@ -85,7 +72,7 @@ def to_filter(
         parse_conditions(chosen.conditions) if chosen.conditions else None,
         Between(time, gte=_period(chosen.since, "since").start) if chosen.since else None,
         Between(time, lt=_period(chosen.until, "until").end) if chosen.until else None,
-        anchoring.where(scope, chosen.path, chosen.symbol, chosen.anchor_status) if anchored else None,
+        anchors.where(scope, chosen.path, chosen.symbol, chosen.anchor_status) if anchored else None,
     )
 
 

@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memory_server.model import Memory
-from memory_server.recall.pool import Pool
-from memory_server.recall.selection import live
+from memory_server.model.memory import Memory
+from memory_server.storage.filters import live
 from memory_server.storage.points import embedded_text
+from memory_server.storage.pool import SearchPool
 from memory_server.storage.repository import Repository
 from moorings_core import lexical, schema
 from moorings_core.engine import Engine
@@ -30,11 +30,15 @@ _TERMS = 32
 
 
 class Similar(NamedTuple):
+    """A memory and how alike it is to another, from 0 to 1."""
+
     memory: Memory
     score: float
 
 
 class Similarity:
+    """Embeds memories, and finds those that are alike."""
+
     def __init__(self, engine: Engine, repository: Repository) -> None:
         self._engine = engine
         self._repository = repository
@@ -61,10 +65,7 @@ class Similarity:
 
     def stored_vectors(self, memories: Sequence[Memory]) -> dict[str, Vectors]:
         model = self._engine.embedder.model() if memories else None
-        if model is None:
-            return {}
-        points = self._repository.store.get([each.id for each in memories], fields=False, vectors=[model.vector])
-        return {point.id: point.vectors for point in points if point.vectors}
+        return self._repository.vectors([each.id for each in memories], model.vector) if model else {}
 
     def neighbours(
         self, memory: Memory, dense: Vectors | None, least: float, scope: Scope | None = None
@@ -72,13 +73,16 @@ class Similarity:
         """The live memories that are at least so similar, closest first. By default, of those that its repo sees."""
         if scope is None or memory.repo != schema.EVERY_REPO:
             scope = Scope(self._engine.registry.repo(memory.repo) or Repo(memory.repo, memory.repo))
-        store = self._repository.store
-        pool = Pool(store, live(scope))
+        pool = SearchPool(self._repository, live(scope))
         cosines = {hit.id: hit.score for hits in pool.best(list((dense or {}).items()), _NEIGHBOURS) for hit in hits}
         ids = {each for each, cosine in cosines.items() if cosine >= least}
         terms = dict.fromkeys(lexical.terms(embedded_text(memory)))
         if terms and not (dense and pool.broad):  # finding the few without a vector would mean reading a large store
-            pool = Pool(store, AllOf(pool.where, *(Not(HasVector(name)) for name in dense))) if dense else pool
+            pool = (
+                SearchPool(self._repository, AllOf(pool.where, *(Not(HasVector(name)) for name in dense)))
+                if dense
+                else pool
+            )
             searches = [] if pool.empty else [(schema.MEMORY_TERMS, lexical.query_vector(list(terms)[:_TERMS]))]
             ids |= {hit.id for hits in pool.best(searches, _NEIGHBOURS) for hit in hits}
         ids.discard(memory.id)

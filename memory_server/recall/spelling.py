@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from string import ascii_lowercase
 
-from memory_server.recall.pool import Pool
 from memory_server.storage.points import searched_text
-from memory_server.storage.repository import Repository
+from memory_server.storage.pool import SearchPool
 from moorings_core import lexical, schema
 
 _LENGTHS = range(5, 25)
@@ -17,9 +16,7 @@ _MOST_WORDS = 3
 _SAMPLES = 3
 
 
-def corrections(
-    repository: Repository, pool: Pool, query: str, absent: Collection[str], nearest: Sequence[str]
-) -> dict[str, str]:
+def corrections(pool: SearchPool, query: str, absent: Collection[str], nearest: Sequence[str]) -> dict[str, str]:
     """Replacements for the words whose terms no memory has.
 
     No vocabulary is kept. The store is asked for every spelling one slip away, and the `nearest` memories are read too.
@@ -34,7 +31,7 @@ def corrections(
     answers = pool.best([(schema.MEMORY_TERMS, vector) for vector in vectors], _SAMPLES)
     ids = list(dict.fromkeys([*(hit.id for hits in answers for hit in hits), *nearest[:_SAMPLES]]))
     known = Counter(
-        word for memory in repository.get(ids) for word in lexical.identifiers(searched_text(memory).lower())
+        word for memory in pool.repository.get(ids) for word in lexical.identifiers(searched_text(memory).lower())
     )
     stems = {lexical.stem(word) for word in known}
     found = {}

@@ -6,7 +6,7 @@ from typing import Literal
 
 import orjson
 
-from memory_server.model import ACTIVE_HOURS, IDENTITY, POLICY, Link, Memory, Usage
+from memory_server.model.memory import ACTIVE_HOURS, IDENTITY, POLICY, Link, Memory, Usage
 from moorings_core.store.base import Payload
 
 

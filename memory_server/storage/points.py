@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from datetime import datetime, timedelta
 
-from memory_server.model import CAPTURED, PRIVATE_MARK, TRANSCRIPT, Memory
-from memory_server.recall.dates import date_terms
-from memory_server.recall.entities import entities
+from memory_server.model.dates import date_terms
+from memory_server.model.entities import entities
+from memory_server.model.memory import CAPTURED, PRIVATE_MARK, TRANSCRIPT, Memory
 from moorings_core import clock, lexical, schema
+from moorings_core.schema import embed_key
 from moorings_core.store.base import Point, Sparse, Vectors
-from moorings_core.vector_filling import embed_key
 
 PRIVATE_FIELD = "private:"
 """Keeps the terms of private text where only a search that asks for them looks."""
@@ -17,7 +17,7 @@ _AVERAGE_TERMS = 20
 """A memory of a sentence or two."""
 _LONGEST_PENALTY = 3
 """BM25 treats no memory as more than this many times the average, or a word in a runbook would count for nothing."""
-SHELVES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
+LIFECYCLE_STATES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
 HAS_LINKS = "has:links"
 FADES = "may:fade"
 """The key of the memories that decay may archive with no policy saying so."""
@@ -26,9 +26,9 @@ _KEYED_METADATA = ("scope", "scope_id", "session_id")
 _SEARCHED_METADATA = ("topic", "trigger", "title")
 
 
-def shelf_key(shelf: str, repo: str | None = None) -> str:
-    """A shelf is a lifecycle, or TRANSCRIPT for active messages. With the repo in it, a search needs one condition."""
-    return f"shelf:{shelf}:{repo}" if repo else f"shelf:{shelf}"
+def lifecycle_key(state: str, repo: str | None = None) -> str:
+    """A state is a lifecycle, or TRANSCRIPT for active messages. With the repo in it, a search needs one condition."""
+    return f"shelf:{state}:{repo}" if repo else f"shelf:{state}"
 
 
 def link_key(target: str) -> str:
@@ -126,8 +126,8 @@ def _vector(counts: Counter[int]) -> Sparse:
 
 
 def _keys(memory: Memory) -> list[str]:
-    shelf = TRANSCRIPT if memory.type == TRANSCRIPT and memory.lifecycle == "active" else memory.lifecycle
-    keys = [shelf_key(shelf), shelf_key(shelf, memory.repo)]
+    state = TRANSCRIPT if memory.type == TRANSCRIPT and memory.lifecycle == "active" else memory.lifecycle
+    keys = [lifecycle_key(state), lifecycle_key(state, memory.repo)]
     keys += [metadata_key(name, memory.metadata[name]) for name in _KEYED_METADATA if name in memory.metadata]
     keys += [label_key("topic", str(memory.metadata["topic"]))] if "topic" in memory.metadata else []
     keys += [label_key("tag", tag) for tag in memory.metadata.get("tags", ())]

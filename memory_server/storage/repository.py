@@ -1,23 +1,27 @@
-"""The one path by which memories change. Whatever a method wrote is on disk when it returns."""
+"""The one path to the stored memories. Whatever a method wrote is on disk when it returns."""
 
 import re
+import secrets
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from itertools import islice
+from functools import cache
+from itertools import count, islice
 from typing import NamedTuple, TypeVar
 
-from memory_server.model import TOMBSTONE, VERSION, Memory, Usage
+from memory_server.model.memory import TOMBSTONE, VERSION, Memory, Usage
 from memory_server.storage.merging import compare, merged, merged_record
 from memory_server.storage.points import embedded_text, from_point, to_point
 from moorings_core import clock, schema
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
-from moorings_core.records import record_id, record_point, record_value
+from moorings_core.records import StoredRecord, record_id, record_point, record_value
+from moorings_core.repos.scope import Principal
 from moorings_core.store.atomic import modify
-from moorings_core.store.base import Payload, Point, Vectors, scan
+from moorings_core.store.base import Fields, Hit, Order, Payload, Point, Query, Vectors, scan
 from moorings_core.store.filters import AllOf, AnyOf, Eq, Filter, HasId, In
 
 _PAGE = 256
@@ -26,7 +30,7 @@ _SHORT_ID = re.compile(r"[0-9a-f]{8}")
 T = TypeVar("T")
 
 
-class Change(NamedTuple):
+class StoreChange(NamedTuple):
     """What a write touched. Usage counts are not reported."""
 
     written: Sequence[str] = ()
@@ -35,13 +39,6 @@ class Change(NamedTuple):
     """The type and key of each policy or identity, and of each record that was merged in."""
     embedded: bool = False
     """Every memory that was written has a dense vector."""
-
-
-class StoredRecord(NamedTuple):
-    type: str
-    key: str
-    value: Payload
-    of: str | None = None
 
 
 class Merged(NamedTuple):
@@ -66,19 +63,31 @@ def version_record(memory: Memory) -> StoredRecord:
 
 
 class Repository:
+    """Reads and writes the memories that one principal may see. Access is enforced here and nowhere else."""
+
     def __init__(self, engine: Engine) -> None:
-        self.listeners: list[Callable[[Change], None]] = []
+        self.listeners: list[Callable[[StoreChange], None]] = []
         """Called in the writer's thread, after the flush. They should only take note, and wake a job."""
-        self.store = engine.collection.memories
+        self._store = engine.collection.memories
         self.origin = engine.registry.machine
-        self._records = engine.collection.records
+        self.records = engine.collection.records
         self._most_versions = engine.settings.moorings_memory_versions
         self._local = threading.local()
+        self._repos: frozenset[str] | None = None
+        self._salt = cache(self._read_salt)
+
+    def seen_by(self, principal: Principal) -> "Repository":
+        """It shares its listeners and batches with this one."""
+        view = copy(self)
+        view._repos = None if principal.repos is None else principal.repos | {schema.EVERY_REPO}
+        return view
+
+    def sees(self, memory: Memory) -> bool:
+        return self._repos is None or memory.repo in self._repos
 
     def get(self, ids: Sequence[str]) -> list[Memory]:
         """Those that exist, in the order asked for. The ids must be well formed."""
-        points = self.store.get(ids) if ids else []
-        return [from_point(point) for point in points if point.payload["metadata"]["kind"] == "memory"]
+        return list(filter(None, map(self._memory, self._store.get(ids) if ids else [])))
 
     def require(self, given: str) -> Memory:
         """By an id as a client spells it."""
@@ -91,7 +100,7 @@ class Repository:
         text = given.strip().lower()
         if _SHORT_ID.fullmatch(text):
             first = str(uuid.UUID(text.ljust(32, "0")))
-            points, _ = self.store.scroll(schema.IS_MEMORY, 2, start=first, fields=False)
+            points, _ = self.scroll(schema.IS_MEMORY, 2, start=first, fields=False)
             matches = [point.id for point in points if point.id.startswith(text)]
             if len(matches) > 1:
                 raise MooringsError(f"Several ids start with {text}. Give the whole id.")
@@ -103,20 +112,50 @@ class Repository:
 
     def scan(self, where: Filter | None = None) -> Iterator[Memory]:
         """In order of id, whatever their lifecycle."""
-        return map(from_point, scan(self.store, AllOf(schema.IS_MEMORY, where)))
+        return map(from_point, self.select(AllOf(schema.IS_MEMORY, where), True))
+
+    def select(self, where: Filter, fields: Fields = False) -> Iterator[Point]:
+        """As `scan`, reading only these fields."""
+        return scan(self._store, self._visible(where), fields=fields)
+
+    def scroll(
+        self, where: Filter, limit: int, *, start: str | None = None, order: Order | None = None, fields: Fields = True
+    ) -> tuple[list[Point], str | None]:
+        return self._store.scroll(self._visible(where), limit, start=start, order=order, fields=fields)
+
+    def search(self, queries: Sequence[Query]) -> list[list[Hit]]:
+        return (
+            self._store.search([each._replace(where=self._visible(each.where)) for each in queries]) if queries else []
+        )
+
+    def vectors(self, ids: Sequence[str], name: str) -> dict[str, Vectors]:
+        """Of memories that this view has already given."""
+        points = self._store.get(ids, fields=False, vectors=[name]) if ids else []
+        return {point.id: point.vectors for point in points if point.vectors}
+
+    def any(self, where: Filter) -> bool:
+        return bool(self.scroll(where, 1, fields=False)[0])
 
     def count(self, where: Filter | None = None) -> int:
-        return self.store.count(AllOf(schema.IS_MEMORY, where))
+        return self._store.count(self._visible(AllOf(schema.IS_MEMORY, where)))
+
+    def facet(self, key: str, where: Filter) -> dict[str, int]:
+        return self._store.facet(key, self._visible(where))
+
+    def free_ids(self, *key: str) -> Iterable[str]:
+        """The ids that writers try in turn for one key, so that parallel ones meet. A deleted id is passed over."""
+        ids = (schema.point_id("memory", self._salt(), str(attempt), *key) for attempt in count())
+        return (each for each in ids if not self.tombstoned([each]))
 
     def versions(self, memory: Memory) -> list[Memory]:
         """Its earlier revisions, and those that lost to a concurrent one, newest first."""
-        found = [Memory.from_payload(memory.id, value) for value in self._records.all(VERSION, of=memory.id)]
+        found = [Memory.from_payload(memory.id, value) for value in self.records.all(VERSION, of=memory.id)]
         others = [each for each in found if each.revision_id != memory.revision_id]
         return sorted(others, key=lambda each: (each.revision, each.revision_id), reverse=True)
 
-    def buried(self, ids: Sequence[str]) -> set[str]:
+    def tombstoned(self, ids: Sequence[str]) -> set[str]:
         """Those that have a tombstone."""
-        stones = self.store.get([record_id(TOMBSTONE, each) for each in ids]) if ids else []
+        stones = self._store.get([record_id(TOMBSTONE, each) for each in ids]) if ids else []
         return {record_value(stone)["id"] for stone in stones}
 
     @contextmanager
@@ -125,23 +164,23 @@ class Repository:
         if getattr(self._local, "changes", None) is not None:
             yield
             return
-        changes: list[Change] = []
+        changes: list[StoreChange] = []
         self._local.changes = changes
         try:
             yield
         finally:
             self._local.changes = None
             if changes:
-                self.store.flush()
+                self._store.flush()
             for change in changes:
                 for listener in self.listeners:
                     listener(change)
 
     def create(self, memory: Memory, dense: Vectors | None = None) -> bool:
         """False, with nothing written, if another writer was first to use the id."""
-        point = to_point(memory, dense)
-        stored = modify(self.store, memory.id, lambda current: None if current else point)
-        self._wrote(Change(written=[memory.id], embedded=bool(dense)))
+        point = self._point(memory, dense)
+        stored = modify(self._store, memory.id, lambda current: None if current else point)
+        self._wrote(StoreChange(written=[memory.id], embedded=bool(dense)))
         return stored is not None and stored.payload["state"]["revision_id"] == memory.revision_id
 
     def update(self, memory_id: str, change: Callable[[Memory], Memory], dense: Vectors | None = None) -> Memory:
@@ -178,10 +217,9 @@ class Repository:
         with self.batch():
             for page in pages(memories):
                 ids = [memory.id for memory in page]
-                self.store.upsert([to_point(memory, (dense or {}).get(memory.id)) for memory in page])
-                if buried := self.buried(ids):
-                    self.store.delete(HasId([record_id(TOMBSTONE, each) for each in buried]))
-                self._wrote(Change(written=ids))
+                self._store.upsert([self._point(memory, (dense or {}).get(memory.id)) for memory in page])
+                self.records.delete(TOMBSTONE, *self.tombstoned(ids))
+                self._wrote(StoreChange(written=ids))
 
     def merge(self, memories: Iterable[Memory], *, keep_private: bool = False) -> Merged:
         """Take in copies from elsewhere. No newer edit is overwritten, nothing deleted is revived, and of two
@@ -190,11 +228,11 @@ class Repository:
         with self.batch():
             for page in pages(memories):
                 ids = [memory.id for memory in page]
-                buried, known = self.buried(ids), {memory.id: memory for memory in self.get(ids)}
-                new = {each.id: each for each in page if each.id not in buried and each.id not in known}
+                tombstoned, known = self.tombstoned(ids), {memory.id: memory for memory in self.get(ids)}
+                new = {each.id: each for each in page if each.id not in tombstoned and each.id not in known}
                 if new:
-                    self.store.insert([to_point(memory) for memory in new.values()])
-                    self._wrote(Change(written=list(new)))
+                    self._store.insert([self._point(memory) for memory in new.values()])
+                    self._wrote(StoreChange(written=list(new)))
                     known |= {memory.id: memory for memory in self.get(list(new))}
                 for memory in page:
                     changed = memory.id in known and self._take(known[memory.id], memory, keep_private)
@@ -213,35 +251,59 @@ class Repository:
             for page in pages(ids):
                 if found := self.get(page):
                     if tombstones:
-                        self.store.insert([self._tombstone(memory) for memory in found])
+                        self._store.insert([self._tombstone(memory) for memory in found])
                     deleted += self._remove([memory.id for memory in found])
         return deleted
 
+    def set_usage(self, ids: Sequence[str], usage: Usage) -> None:
+        """Nothing else is set, so this can undo no edit. It is neither flushed nor reported."""
+        self._store.set_fields(self._visible(HasId(ids)), "state", {"usage": usage._asdict()})
+
+    def flush(self) -> None:
+        self._store.flush()
+
     def modify_record(self, record_type: str, key: str, change: Callable[[Payload | None], Payload | None]) -> None:
-        self._records.modify(record_type, key, change)
-        self._wrote(Change(records=[(record_type, key)]))
+        self.records.modify(record_type, key, change)
+        self._wrote(StoreChange(records=[(record_type, key)]))
 
     def merge_records(self, records: Iterable[StoredRecord]) -> None:
         """Take in records from elsewhere. A tombstone deletes its memory, and a deleted memory gains no history."""
         with self.batch():
             for page in pages(records):
-                buried = self.buried([each.of for each in page if each.of])
-                fixed = [each for each in page if each.of and each.of not in buried]
+                tombstoned = self.tombstoned([each.of for each in page if each.of])
+                fixed = [each for each in page if each.of and each.of not in tombstoned]
                 if fixed:
-                    self.store.insert([record_point(each.type, each.key, each.value, of=each.of) for each in fixed])
-                    self._wrote(Change(records=[(each.type, each.key) for each in fixed]))
+                    self._store.insert([record_point(*each) for each in fixed])
+                    self._wrote(StoreChange(records=[(each.type, each.key) for each in fixed]))
                 if doomed := [each.of for each in page if each.of and each.type == TOMBSTONE]:
                     self._remove(doomed)
                 for record in page:
                     if not record.of:
                         self._take_record(record)
 
+    def _visible(self, where: Filter) -> Filter:
+        return where if self._repos is None else AllOf(where, In(schema.REPO, self._repos))
+
+    def _memory(self, point: Point) -> Memory | None:
+        is_memory = point.payload["metadata"]["kind"] == "memory"
+        return memory if is_memory and self.sees(memory := from_point(point)) else None
+
+    def _point(self, memory: Memory, dense: Vectors | None = None) -> Point:
+        if not self.sees(memory):
+            raise MooringsError(f"You may not write to the repo {memory.repo}.")
+        return to_point(memory, dense)
+
+    def _read_salt(self) -> str:
+        """Keeps an id from telling anything of its text, and from matching what another store once deleted."""
+        fresh = {"salt": secrets.token_hex(16)}
+        return str((self.records.modify("salt", "memory", lambda found: None if found else fresh) or fresh)["salt"])
+
     def _take_record(self, record: StoredRecord) -> None:
         def join(local: Payload | None) -> Payload | None:
             value = merged_record(record.type, local, record.value) if local else record.value
             return None if value == local else value
 
-        if join(self._records.get(record.type, record.key)):
+        if join(self.records.get(record.type, record.key)):
             self.modify_record(record.type, record.key, join)
 
     def _take(self, local: Memory, incoming: Memory, keep_private: bool) -> bool:
@@ -249,7 +311,7 @@ class Repository:
             joined = merged(current, incoming)
             if joined.revision_id != incoming.revision_id and compare(current, incoming) == "concurrent":
                 self._keep(incoming)
-                self._wrote(Change(records=[version_record(incoming)[:2]]))
+                self._wrote(StoreChange(records=[version_record(incoming)[:2]]))
             return replace(joined, private=current.private) if keep_private else joined
 
         if join(local).payload() == local.payload():
@@ -263,31 +325,29 @@ class Repository:
 
         def change_point(point: Point | None) -> Point | None:
             nonlocal touched
-            if point is None or point.payload["metadata"]["kind"] != "memory":
+            if point is None or (current := self._memory(point)) is None:
                 return None
-            current = from_point(point)
             wanted = change(current)
             if wanted.payload() == current.payload():
                 return None
             touched = True
             if wanted.revision_id != current.revision_id:
                 self._keep(current)  # first, so that a crash in between loses neither
-            return to_point(wanted, point.vectors if embedded_text(wanted) == embedded_text(current) else dense)
+            return self._point(wanted, point.vectors if embedded_text(wanted) == embedded_text(current) else dense)
 
-        stored = modify(self.store, memory_id, change_point, vectors=list(self.store.dense_vectors()))
+        stored = modify(self._store, memory_id, change_point, vectors=list(self._store.dense_vectors()))
         if touched and stored is None:  # deleted meanwhile: the version just kept must go too
             self._remove([memory_id])
         elif touched:
-            self._wrote(Change(written=[memory_id], embedded=bool(stored and len(stored.vectors) > 1)))
-        return from_point(stored) if stored and stored.payload["metadata"]["kind"] == "memory" else None
+            self._wrote(StoreChange(written=[memory_id], embedded=bool(stored and len(stored.vectors) > 1)))
+        return self._memory(stored) if stored else None
 
     def _keep(self, memory: Memory) -> None:
-        record = version_record(memory)
-        self.store.insert([record_point(record.type, record.key, record.value, of=record.of)])
+        self._store.insert([record_point(*version_record(memory))])
 
     def _prune_versions(self, memory: Memory) -> None:
-        if surplus := self.versions(memory)[self._most_versions :]:
-            self.store.delete(HasId([record_id(*version_record(each)[:2]) for each in surplus]))
+        surplus = self.versions(memory)[self._most_versions :]
+        self.records.delete(VERSION, *(version_record(each).key for each in surplus))
 
     def _tombstone(self, memory: Memory) -> Point:
         value = {"id": memory.id, "repo": memory.repo, "workspace": memory.workspace, "type": memory.type}
@@ -296,11 +356,11 @@ class Repository:
 
     def _remove(self, ids: list[str]) -> list[str]:
         history = AllOf(In(schema.RECORD_OF, ids), Eq(schema.RECORD_TYPE, VERSION))
-        self.store.delete(AnyOf(AllOf(HasId(ids), schema.IS_MEMORY), history))
-        self._wrote(Change(deleted=ids))
+        self._store.delete(AnyOf(AllOf(HasId(ids), schema.IS_MEMORY), history))
+        self._wrote(StoreChange(deleted=ids))
         return ids
 
-    def _wrote(self, change: Change) -> None:
+    def _wrote(self, change: StoreChange) -> None:
         with self.batch():
             self._local.changes.append(change)
 

@@ -4,19 +4,22 @@ from collections.abc import Collection, Sequence
 
 import orjson
 
-from memory_server.backup.entries import MEMORY, REPO, read_memory, read_record, read_repo
 from memory_server.memories import Memories
-from memory_server.model import ACTIVE_HOURS, TOMBSTONE, VERSION, Memory
-from memory_server.storage.repository import StoredRecord, version_record
-from memory_server.sync.log import FORMAT, Log, Row
+from memory_server.model.memory import ACTIVE_HOURS, TOMBSTONE, VERSION, Memory
+from memory_server.storage.entries import MEMORY, REPO, read_memory, read_record, read_repo
+from memory_server.storage.repository import version_record
+from memory_server.sync.log import FORMAT, ChangeLog, Row
 from moorings_core import schema
 from moorings_core.errors import MooringsError
+from moorings_core.records import StoredRecord
 from moorings_core.repos.registry import Repo
 from moorings_core.store.filters import In
 
 
 class Receiver:
-    def __init__(self, memories: Memories, log: Log, types: Collection[str]) -> None:
+    """Merges other machines' rows into this store."""
+
+    def __init__(self, memories: Memories, log: ChangeLog, types: Collection[str]) -> None:
         """Without `types`, everything is received."""
         self._memories = memories
         self._repository = memories.repository

@@ -10,9 +10,9 @@ import orjson
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from memory_server.backup.entries import REPO
-from memory_server.model import TOMBSTONE
-from memory_server.sync.cursor import Cursor
+from memory_server.model.memory import TOMBSTONE
+from memory_server.storage.entries import REPO
+from memory_server.storage.sync_cursor import SyncCursor
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.store.base import Payload
 
@@ -90,7 +90,7 @@ class Row(NamedTuple):
     memory_type: str | None
 
 
-class Log:
+class ChangeLog:
     """One collection's rows, over one connection that is made when needed. For one thread at a time."""
 
     def __init__(self, url: str, collection: str, machine: str) -> None:
@@ -140,7 +140,7 @@ class Log:
             connection.execute("SELECT pg_notify(%s, %s)", [_CHANNEL, self._collection])
         return added
 
-    def holds(self, cursor: Cursor) -> bool:
+    def holds(self, cursor: SyncCursor) -> bool:
         query = "SELECT token::text FROM moorings_changes WHERE collection = %s AND position = %s"
         return not cursor.position or self._query(query, self._collection, cursor.position) == [(cursor.token,)]
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memory_server.backup.entries import MEMORY, REPO, memory_entry, record_entry, repo_entry, stored_record
 from memory_server.memories import Memories
-from memory_server.model import BACKUP_RECORDS, TOMBSTONE, VERSION, Memory, Usage
-from memory_server.storage.repository import StoredRecord, pages, version_record
+from memory_server.model.memory import BACKUP_RECORDS, TOMBSTONE, VERSION, Memory, Usage
+from memory_server.storage.entries import MEMORY, REPO, memory_entry, record_entry, repo_entry
+from memory_server.storage.repository import pages, version_record
 from memory_server.sync.log import Item
 from moorings_core import schema
-from moorings_core.store.base import scan
+from moorings_core.records import StoredRecord
 from moorings_core.store.filters import AllOf, Filter, In
 
 _OF_MEMORIES = (VERSION, TOMBSTONE)
@@ -35,8 +35,7 @@ def items_of(memories: Memories, ids: Sequence[str]) -> Iterator[Item]:
 
 
 def _records(memories: Memories, types: Sequence[str], where: Filter | None = None) -> Iterator[Item]:
-    points = scan(memories.repository.store, AllOf(schema.IS_RECORD, In(schema.RECORD_TYPE, types), where))
-    return (_record_item(stored_record(point)) for point in points)
+    return map(_record_item, memories.repository.records.scan(AllOf(In(schema.RECORD_TYPE, types), where)))
 
 
 def _memory_item(memory: Memory) -> Item:

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from memory_server.memories import Memories
-from memory_server.model import TOMBSTONE, VERSION
-from memory_server.storage.repository import Change, pages
-from memory_server.sync.cursor import Cursor, forget_cursor, read_cursor, save_cursor
+from memory_server.model.memory import TOMBSTONE, VERSION
+from memory_server.storage.repository import StoreChange, pages
+from memory_server.storage.sync_cursor import SyncCursor, forget_cursor, read_cursor, save_cursor
 from moorings_core import clock
 from moorings_core.errors import MooringsError
 
 if TYPE_CHECKING:
-    from memory_server.sync.log import Item, Log
+    from memory_server.sync.log import ChangeLog, Item
 
 _SWEEP_SECONDS = 3600.0
 _MOST_NOTED = 10_000
@@ -25,18 +25,20 @@ _MOST_NOTED = 10_000
 _ROWS = 256
 
 
-def open_log(memories: Memories) -> "Log":
+def open_log(memories: Memories) -> "ChangeLog":
     try:
-        from memory_server.sync.log import Log
+        from memory_server.sync.log import ChangeLog
     except ImportError as error:
         raise MooringsError(f"Sync needs `pip install 'moorings[sync]'` ({error}).") from error
     settings = memories.engine.settings
     url = settings.moorings_sync_url.get_secret_value() if settings.moorings_sync_url else ""
-    return Log(url, settings.collection_name, memories.repository.origin)
+    return ChangeLog(url, settings.collection_name, memories.repository.origin)
 
 
 class Replica:
-    def __init__(self, memories: Memories, log: Callable[[], "Log"]) -> None:
+    """Exchanges this store's changes with the log."""
+
+    def __init__(self, memories: Memories, log: Callable[[], "ChangeLog"]) -> None:
         listed = memories.engine.settings.moorings_sync_pull_types.lower().split(",")
         self.types = sorted({each.strip() for each in listed} - {""})
         self.sent = self.received = 0
@@ -63,17 +65,17 @@ class Replica:
             log = self._log()
             log.prepare()
             self.clock_ahead = (clock.utc_now() - log.now()).total_seconds()
-            cursor = read_cursor(self._memories.engine.collection.records)
+            cursor = read_cursor(self._memories.repository.records)
             if not log.holds(cursor):
-                cursor, self._sweep_at = Cursor(), 0.0
-                forget_cursor(self._memories.engine.collection.records)
+                cursor, self._sweep_at = SyncCursor(), 0.0
+                forget_cursor(self._memories.repository.records)
             try:
                 self._pull(log, cursor)
             finally:  # a row that we cannot read need not keep ours from the others
                 self._push(log, sweep)
             self.synced_at = clock.now()
 
-    def _pull(self, log: "Log", cursor: Cursor) -> None:
+    def _pull(self, log: "ChangeLog", cursor: SyncCursor) -> None:
         from memory_server.sync.incoming import Receiver
 
         engine, types = self._memories.engine, ",".join(self.types)
@@ -83,9 +85,9 @@ class Replica:
             engine.activity.give_way()
             self.received += receiver.take(rows)
             position = rows[-1].position
-            save_cursor(engine.collection.records, Cursor(position, rows[-1].token, types))
+            save_cursor(self._memories.repository.records, SyncCursor(position, rows[-1].token, types))
 
-    def _push(self, log: "Log", sweep: bool) -> None:
+    def _push(self, log: "ChangeLog", sweep: bool) -> None:
         from memory_server.sync.outgoing import every_item, items_of, shared_items
 
         with self._noting:
@@ -97,17 +99,17 @@ class Replica:
             self._append(log, shared_items(self._memories))
             self._append(log, every_item(self._memories) if sweep else items_of(self._memories, sorted(noted)))
         except BaseException:
-            self._note(Change(written=list(noted)))
+            self._note(StoreChange(written=list(noted)))
             if sweep:
                 self._sweep_at = 0.0
             raise
 
-    def _append(self, log: "Log", items: Iterable["Item"]) -> None:
+    def _append(self, log: "ChangeLog", items: Iterable["Item"]) -> None:
         for page in pages(items):
             self._memories.engine.activity.give_way()
             self.sent += log.append(page)
 
-    def _note(self, change: Change) -> None:
+    def _note(self, change: StoreChange) -> None:
         owners = [key.partition(":")[0] for kind, key in change.records if kind in (VERSION, TOMBSTONE)]
         with self._noting:
             if len(self._noted) < _MOST_NOTED:

@@ -1,1 +1,1 @@
-"""The MCP tools: each validates, calls `Memories`, and shapes the reply."""
+"""The MCP tools: each validates, calls its caller's `Memories`, and shapes the reply."""

@@ -1,43 +1,50 @@
-"""Arguments that several tools share."""
+"""What several tools share: their arguments, and the caller's view."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
-from memory_server.extensions import AnchorRequest, AnchorStatus
 from memory_server.memories import Memories
 from memory_server.recall.selection import Selection
 from moorings_core import limits
-from moorings_core.repos.scope import Caller, Scope
+from moorings_core.anchors.model import AnchorRequest, AnchorStatus
+from moorings_core.repos.scope import Scope
 from moorings_core.serving.arguments import Arguments
+from moorings_core.serving.tools import Effect, Reply, Tier, Tool
 
 _CENTURY_SECONDS = 100 * 365 * 86_400
 
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Names = Annotated[list[Name], Field(max_length=limits.RESULTS)]
 Ids = Annotated[list[Name], Field(min_length=1, max_length=limits.BATCH)]
+Alias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, lt=_CENTURY_SECONDS)]
 Budget = Annotated[int, Field(ge=50, le=100_000)]
 
 
-class Tools:
-    """A group of tools."""
+def memory_tool(memories: Memories, handler: Callable[[Any, Memories], Reply], tier: Tier, effect: Effect) -> Tool:
+    """A tool whose handler is given the caller's view of the memories."""
+    return Tool(wraps(handler)(lambda arguments, caller: handler(arguments, memories.seen_by(caller))), tier, effect)
 
-    def __init__(self, memories: Memories) -> None:
-        self.memories = memories
 
-    def write_scope(self, caller: Caller, metadata: dict[str, Any], repo: str | None) -> Scope:
-        """`metadata.repo` names the repo, or else the argument does. It need not be known yet."""
-        named = next((value for key, value in metadata.items() if key.strip().lower() == "repo"), None)
-        return self.memories.scope(caller, str(named or "").strip() or repo, create=True)
+def write_scope(memories: Memories, metadata: dict[str, Any], repo: str | None) -> Scope:
+    """`metadata.repo` names the repo, or else the argument does. It need not be known yet."""
+    named = next((value for key, value in metadata.items() if key.strip().lower() == "repo"), None)
+    return memories.scope(str(named or "").strip() or repo, create=True)
 
 
 class RepoArguments(Arguments):
+    """The base of the arguments of a tool that is about one repo's memories."""
+
     repo: Name | None = Field(None, description='Default: yours. "*": all.')
 
 
 class AnchorArguments(Arguments):
+    """An anchor as a client gives it."""
+
     path: Name | None = None
     symbol: Name | None = None
     line: Annotated[int, Field(gt=0)] | None = None
@@ -63,6 +70,8 @@ def spelled_anchors(given: dict[str, Any]) -> dict[str, Any]:
 
 
 class SelectionArguments(RepoArguments):
+    """The filters of a tool that chooses memories."""
+
     topic: Name | None = None
     tags: Names = Field([], description="All must match.")
     type: Names = Field([], description='Any of these. Messages only come with "transcript".')

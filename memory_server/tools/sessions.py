@@ -6,12 +6,12 @@ from pydantic import Field
 
 from memory_server.learning.decay import confidence
 from memory_server.learning.outcomes import record_outcome
-from memory_server.recall.context import Frame, build_context
+from memory_server.memories import Memories
+from memory_server.project.context import Frame, build_context
 from memory_server.recall.selection import Selection
-from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share, Tools
-from memory_server.writing.transcripts import Message
+from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share, write_scope
+from memory_server.writing.transcripts import Message, Transcripts
 from moorings_core import limits
-from moorings_core.repos.scope import Caller
 from moorings_core.serving.arguments import Arguments, QueryText
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
@@ -19,14 +19,14 @@ from moorings_core.text import tokens
 Label = Annotated[str, Field(max_length=256)]
 
 
-class OutcomeArguments(Arguments):
+class _OutcomeArguments(Arguments):
     ids: Ids
     signal: Share = Field(description="1 it helped, 0 it misled.")
     weight: float = Field(1, gt=0, le=10)
     source: Label = Field("", description="What showed it: tests, user…")
 
 
-class ContextArguments(RepoArguments):
+class _ContextArguments(RepoArguments):
     frame: Frame | None = Field(
         None,
         description="self: standing preferences and conventions. attention: by query. task: open todos and issues, "
@@ -39,7 +39,7 @@ class ContextArguments(RepoArguments):
     scope_id: Name | None = None
 
 
-class MessageArguments(Arguments):
+class _MessageArguments(Arguments):
     role: Label = Field("user", description="user, assistant, or the speaker's name.")
     content: str = ""
     id: Label | None = Field(None, description="Unique in the conversation. Without it, the text identifies it.")
@@ -54,47 +54,46 @@ class MessageArguments(Arguments):
         return given | {"content": "\n".join(text for text in texts if isinstance(text, str))}
 
 
-class SessionArguments(RepoArguments):
+class _SessionArguments(RepoArguments):
     session_id: Label
-    messages: list[MessageArguments] = Field(max_length=limits.BATCH, description="In order.")
+    messages: list[_MessageArguments] = Field(max_length=limits.BATCH, description="In order.")
     metadata: dict[str, Any] = Field({}, description="For every message: workspace, tags…")
 
 
-class SessionTools(Tools):
-    def memory_outcome(self, arguments: OutcomeArguments, caller: Caller) -> Reply:
-        """Report whether memories that you acted on helped. Helpful ones rank higher; misleading ones fade."""
-        self.memories.hours.note()
-        updated = record_outcome(
-            self.memories.repository, arguments.ids, arguments.signal, arguments.weight, arguments.source
-        )
-        return {"results": [{"id": each.id, "confidence": round(confidence(each), 3)} for each in updated]}
+def memory_outcome(arguments: _OutcomeArguments, memories: Memories) -> Reply:
+    """Report whether memories that you acted on helped. Helpful ones rank higher; misleading ones fade."""
+    memories.hours.note()
+    updated = record_outcome(memories.repository, arguments.ids, arguments.signal, arguments.weight, arguments.source)
+    return {"results": [{"id": each.id, "confidence": round(confidence(each), 3)} for each in updated]}
 
-    def memory_context(self, arguments: ContextArguments, caller: Caller) -> Reply:
-        """Memories as Markdown for a prompt, within a token budget. Each ends with the start of its id."""
-        frame = arguments.frame or ("attention" if arguments.query else "self")
-        selection = Selection(workspaces=arguments.workspace, tags=arguments.tags, scope_id=arguments.scope_id)
-        scope = self.memories.scope(caller, arguments.repo)
-        context = build_context(self.memories, scope, frame, arguments.budget_tokens, arguments.query, selection)
-        self.memories.recalled(context.ids)
-        cut = [f"{context.left_out} more did not fit. Raise budget_tokens."] if context.left_out else []
-        return {
-            "frame": frame,
-            "context": context.markdown,
-            "ids": context.ids,
-            "tokens": tokens(context.markdown),
-            "truncated": bool(cut) or None,
-            "warnings": [*context.warnings, *cut],
-        }
 
-    def session_index(self, arguments: SessionArguments, caller: Caller) -> Reply:
-        """Store a conversation's messages; sending them again changes nothing. Find them with type "transcript"."""
-        scope = self.write_scope(caller, arguments.metadata, arguments.repo)
-        messages = [Message(each.role, each.content, each.id, each.timestamp) for each in arguments.messages]
-        self.memories.hours.note()
-        *counts, redacted = self.memories.transcripts.index(scope, arguments.session_id, messages, arguments.metadata)
-        cut = [f"Credentials were cut out of {redacted} of the messages."] if redacted else []
-        return {
-            "session_id": arguments.session_id,
-            **dict(zip(("created", "updated", "unchanged"), counts, strict=True)),
-            "warnings": [*scope.warnings, *cut],
-        }
+def memory_context(arguments: _ContextArguments, memories: Memories) -> Reply:
+    """Memories as Markdown for a prompt, within a token budget. Each ends with the start of its id."""
+    frame = arguments.frame or ("attention" if arguments.query else "self")
+    selection = Selection(workspaces=arguments.workspace, tags=arguments.tags, scope_id=arguments.scope_id)
+    scope = memories.scope(arguments.repo)
+    context = build_context(memories, scope, frame, arguments.budget_tokens, arguments.query, selection)
+    memories.recalled(context.ids)
+    cut = [f"{context.left_out} more did not fit. Raise budget_tokens."] if context.left_out else []
+    return {
+        "frame": frame,
+        "context": context.markdown,
+        "ids": context.ids,
+        "tokens": tokens(context.markdown),
+        "truncated": bool(cut) or None,
+        "warnings": [*context.warnings, *cut],
+    }
+
+
+def session_index(arguments: _SessionArguments, memories: Memories) -> Reply:
+    """Store a conversation's messages; sending them again changes nothing. Find them with type "transcript"."""
+    scope = write_scope(memories, arguments.metadata, arguments.repo)
+    messages = [Message(each.role, each.content, each.id, each.timestamp) for each in arguments.messages]
+    memories.hours.note()
+    *counts, redacted = Transcripts(memories.writer).index(scope, arguments.session_id, messages, arguments.metadata)
+    cut = [f"Credentials were cut out of {redacted} of the messages."] if redacted else []
+    return {
+        "session_id": arguments.session_id,
+        **dict(zip(("created", "updated", "unchanged"), counts, strict=True)),
+        "warnings": [*scope.warnings, *cut],
+    }

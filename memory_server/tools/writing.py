@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from memory_server.model import Memory
+from memory_server.memories import Memories
+from memory_server.model.memory import Memory
 from memory_server.tools.arguments import (
     AnchorArguments,
     Ids,
@@ -14,21 +15,20 @@ from memory_server.tools.arguments import (
     RepoArguments,
     Seconds,
     Share,
-    Tools,
     spelled_anchors,
+    write_scope,
 )
 from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
 from moorings_core import limits
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller
 from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply
 
 Anchors = Annotated[list[AnchorArguments], Field(max_length=limits.RESULTS)]
 
 
-class StoreArguments(RepoArguments):
+class _StoreArguments(RepoArguments):
     information: str = Field(description="One self-contained fact, with its reason. <private>…</private> is hidden.")
     metadata: dict[str, Any] = Field(
         {},
@@ -58,11 +58,11 @@ class StoreArguments(RepoArguments):
         )
 
 
-class BatchArguments(RepoArguments):
-    memories: list[StoreArguments] = Field(min_length=1, max_length=limits.BATCH)
+class _BatchArguments(RepoArguments):
+    memories: list[_StoreArguments] = Field(min_length=1, max_length=limits.BATCH)
 
 
-class UpdateArguments(RepoArguments):
+class _UpdateArguments(RepoArguments):
     id: Name
     information: str | None = None
     metadata: dict[str, Any] = Field({}, description="Merged in; lists are replaced.")
@@ -79,7 +79,7 @@ class UpdateArguments(RepoArguments):
         return spelled_anchors(given)
 
 
-class DeleteArguments(Arguments):
+class _DeleteArguments(Arguments):
     ids: Ids
 
     @classmethod
@@ -92,56 +92,57 @@ def _cautions(memory: Memory) -> list[str]:
     return [*expired, *personal_numbers(memory.information)]
 
 
-class WritingTools(Tools):
-    def memory_store(self, arguments: StoreArguments, caller: Caller) -> Reply:
-        """Remember something for later sessions: a decision, convention, pitfall or fix. Never credentials."""
-        scope = self.write_scope(caller, arguments.metadata, arguments.repo)
-        memory, status, similar = self.memories.store(scope, arguments.draft())
-        [shown] = self.memories.present.whole(scope, [memory])
-        neighbours = self.memories.present.listed(scope, [each.memory for each in similar])
-        return {
-            "id": memory.id,
-            "status": status,
-            "anchors": shown["anchors"],
-            "similar": [{"score": round(each.score, 3)} | near for each, near in zip(similar, neighbours, strict=True)],
-            "warnings": [*scope.warnings, *_cautions(memory)],
-        }
+def memory_store(arguments: _StoreArguments, memories: Memories) -> Reply:
+    """Remember something for later sessions: a decision, convention, pitfall or fix. Never credentials."""
+    scope = write_scope(memories, arguments.metadata, arguments.repo)
+    memory, status, similar = memories.store(scope, arguments.draft())
+    [shown] = memories.present.whole(scope, [memory])
+    neighbours = memories.present.listed(scope, [each.memory for each in similar])
+    return {
+        "id": memory.id,
+        "status": status,
+        "anchors": shown["anchors"],
+        "similar": [{"score": round(each.score, 3)} | near for each, near in zip(similar, neighbours, strict=True)],
+        "warnings": [*scope.warnings, *_cautions(memory)],
+    }
 
-    def memory_store_batch(self, arguments: BatchArguments, caller: Caller) -> Reply:
-        """Store up to 1,000 memories, each as memory_store takes it. If one is invalid, none is stored."""
-        drafts = [
-            (self.write_scope(caller, each.metadata, each.repo or arguments.repo), each.draft())
-            for each in arguments.memories
-        ]
-        stored = self.memories.writer.store_all(drafts)
-        warnings = list(dict.fromkeys(warning for scope, _ in drafts for warning in scope.warnings))
-        warnings += [f"Memory {at}: {text}" for at, each in enumerate(stored, 1) for text in _cautions(each.memory)]
-        return {"results": [{"id": each.memory.id, "status": each.status} for each in stored], "warnings": warnings}
 
-    def memory_update(self, arguments: UpdateArguments, caller: Caller) -> Reply:
-        """Edit, confirm, archive or restore a memory. The earlier version is kept."""
-        edit = Edit(
-            arguments.information,
-            arguments.metadata,
-            None if arguments.anchors is None else [anchor.request() for anchor in arguments.anchors],
-            arguments.clear,
-            arguments.confirm,
-            arguments.ttl_seconds,
-            arguments.permanent,
-            arguments.state,
-            arguments.if_revision,
-        )
-        if edit == Edit(if_revision=arguments.if_revision):
-            raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")
-        scope = self.memories.scope(caller, arguments.repo)
-        target = self.write_scope(caller, arguments.metadata, None)
-        memory = self.memories.update(scope, arguments.id, replace(edit, target=target))
-        [shown] = self.memories.present.listed(self.memories.writer.scope_of(memory.repo, scope), [memory])
-        cautions = personal_numbers(memory.information) if arguments.information else []
-        return shown | {"revision": memory.revision, "warnings": [*target.warnings, *cautions]}
+def memory_store_batch(arguments: _BatchArguments, memories: Memories) -> Reply:
+    """Store up to 1,000 memories, each as memory_store takes it. If one is invalid, none is stored."""
+    drafts = [
+        (write_scope(memories, each.metadata, each.repo or arguments.repo), each.draft()) for each in arguments.memories
+    ]
+    stored = memories.writer.store_all(drafts)
+    warnings = list(dict.fromkeys(warning for scope, _ in drafts for warning in scope.warnings))
+    warnings += [f"Memory {at}: {text}" for at, each in enumerate(stored, 1) for text in _cautions(each.memory)]
+    return {"results": [{"id": each.memory.id, "status": each.status} for each in stored], "warnings": warnings}
 
-    def memory_delete(self, arguments: DeleteArguments, caller: Caller) -> Reply:
-        """Delete memories and their history for good."""
-        ids = {self.memories.repository.full_id(each): each for each in arguments.ids}
-        deleted = self.memories.delete(ids)
-        return {"deleted": deleted, "not_found": [ids[each] for each in sorted(ids.keys() - set(deleted))]}
+
+def memory_update(arguments: _UpdateArguments, memories: Memories) -> Reply:
+    """Edit, confirm, archive or restore a memory. The earlier version is kept."""
+    edit = Edit(
+        arguments.information,
+        arguments.metadata,
+        None if arguments.anchors is None else [anchor.request() for anchor in arguments.anchors],
+        arguments.clear,
+        arguments.confirm,
+        arguments.ttl_seconds,
+        arguments.permanent,
+        arguments.state,
+        arguments.if_revision,
+    )
+    if edit == Edit(if_revision=arguments.if_revision):
+        raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")
+    scope = memories.scope(arguments.repo)
+    target = write_scope(memories, arguments.metadata, None)
+    memory = memories.update(scope, arguments.id, replace(edit, target=target))
+    [shown] = memories.present.listed(memories.writer.scope_of(memory.repo, scope), [memory])
+    cautions = personal_numbers(memory.information) if arguments.information else []
+    return shown | {"revision": memory.revision, "warnings": [*target.warnings, *cautions]}
+
+
+def memory_delete(arguments: _DeleteArguments, memories: Memories) -> Reply:
+    """Delete memories and their history for good."""
+    ids = {memories.repository.full_id(each): each for each in arguments.ids}
+    deleted = memories.delete(ids)
+    return {"deleted": deleted, "not_found": [ids[each] for each in sorted(ids.keys() - set(deleted))]}

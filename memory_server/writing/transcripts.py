@@ -6,22 +6,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memory_server.model import DEFAULT_METADATA, TRANSCRIPT, Memory
-from memory_server.recall.similarity import Similarity
+from memory_server.model.checks import checked_time
+from memory_server.model.memory import DEFAULT_METADATA, TRANSCRIPT, Memory
 from memory_server.storage.points import metadata_key
-from memory_server.storage.repository import Repository
-from memory_server.writing.checks import checked_time
-from memory_server.writing.writer import Draft, Writer
+from memory_server.writing.writer import Draft, MemoryWriter
 from moorings_core import schema
 from moorings_core.credentials import redact
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import KEYS, TYPE, WORKSPACE
 from moorings_core.repos.scope import Scope
-from moorings_core.store.base import Payload, scan
+from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, Eq, In
+
+_POSITIONS_LOCK = threading.Lock()
 
 
 class Message(NamedTuple):
+    """One turn of a conversation, as a client sends it."""
+
     role: str
     content: str
     id: str | None = None
@@ -29,6 +31,8 @@ class Message(NamedTuple):
 
 
 class Indexed(NamedTuple):
+    """Counts of what became of a conversation's messages."""
+
     created: int = 0
     updated: int = 0
     unchanged: int = 0
@@ -37,18 +41,17 @@ class Indexed(NamedTuple):
 
 
 class Transcripts:
-    def __init__(self, repository: Repository, writer: Writer, similarity: Similarity) -> None:
-        self._repository = repository
-        self._writer = writer
-        self._similarity = similarity
-        self._lock = threading.Lock()
+    """Stores conversations' messages as memories."""
+
+    def __init__(self, writer: MemoryWriter) -> None:
+        self._writer, self._repository, self._similarity = writer, writer.repository, writer.similarity
 
     def index(self, scope: Scope, session_id: str, messages: Sequence[Message], metadata: Payload) -> Indexed:
         """The messages may be the whole conversation again, or only those since the last call."""
         wanted, redacted = self._prepare(scope, session_id, messages, metadata)
         if not wanted:
             return Indexed()
-        with self._lock, self._repository.batch():
+        with _POSITIONS_LOCK, self._repository.batch():
             stored = self._stored(scope, next(iter(wanted.values())))
             if stored.keys() <= wanted.keys():
                 positions = {key: at for at, key in enumerate(wanted)}
@@ -103,7 +106,7 @@ class Transcripts:
             Eq(WORKSPACE, sample.workspace),
             In(schema.REPO, [sample.repo, *(scope.repo.ids if scope.repo else ())]),
         )
-        points = scan(self._repository.store, where, fields=["metadata.message_id", "metadata.position"])
+        points = self._repository.select(where, ["metadata.message_id", "metadata.position"])
         return {
             found["message_id"]: (point.id, found["position"])
             for point in points
@@ -113,7 +116,7 @@ class Transcripts:
 
     def _with_id(self, memory: Memory) -> Memory:
         key = (memory.repo, memory.workspace, memory.metadata["session_id"], memory.metadata["message_id"])
-        free = (each for each in self._writer.free_ids(TRANSCRIPT, *key) if not self._moved(each, memory))
+        free = (each for each in self._repository.free_ids(TRANSCRIPT, *key) if not self._moved(each, memory))
         return replace(memory, id=next(free))
 
     def _moved(self, memory_id: str, memory: Memory) -> bool:

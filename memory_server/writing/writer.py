@@ -1,22 +1,20 @@
 """New memories and edits, from what a client sends."""
 
-import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import count
 from typing import Literal, NamedTuple
 
-from memory_server.extensions import Anchoring, AnchorRequest
-from memory_server.model import DEFAULT_METADATA, Anchor, Lifecycle, Memory
-from memory_server.organising.links import with_link
+from memory_server.anchoring.anchors import Anchors
+from memory_server.model.checks import check_size, checked_metadata, checked_text, expiry
+from memory_server.model.memory import DEFAULT_METADATA, Lifecycle, Memory
+from memory_server.model.private import split_private, whole_text
 from memory_server.recall.similarity import Similar, Similarity
+from memory_server.storage.links import with_link
 from memory_server.storage.points import text_key
 from memory_server.storage.repository import Repository
-from memory_server.writing.checks import check_size, checked_metadata, checked_text, expiry
-from memory_server.writing.private import split_private, whole_text
 from moorings_core import clock, schema
+from moorings_core.anchors.model import AnchorRequest
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import KEYS
@@ -34,6 +32,8 @@ _FIXED = ("kind", "repo", "created_at", "updated_at")
 
 @dataclass(frozen=True)
 class Draft:
+    """A memory that a client asks to store."""
+
     information: str
     metadata: Payload = field(default_factory=dict)
     """`repo` in it is not read: the scope decides."""
@@ -47,6 +47,8 @@ class Draft:
 
 @dataclass(frozen=True)
 class Edit:
+    """The changes that a client asks for in a memory."""
+
     information: str | None = None
     metadata: Payload = field(default_factory=dict)
     """Merged in. None removes a key."""
@@ -62,23 +64,25 @@ class Edit:
 
 
 class Stored(NamedTuple):
+    """What came of storing a draft."""
+
     memory: Memory
     status: Literal["created", "exists", "skipped", "merged"]
     similar: Sequence[Similar] = ()
 
 
-class Writer:
-    def __init__(
-        self, engine: Engine, repository: Repository, similarity: Similarity, anchoring: Callable[[], Anchoring]
-    ) -> None:
-        self._engine = engine
-        self._repository = repository
-        self._similarity = similarity
-        self._anchoring = anchoring
+@dataclass
+class MemoryWriter:
+    """Checks, anchors, deduplicates and stores drafts and edits."""
+
+    engine: Engine
+    repository: Repository
+    similarity: Similarity
+    anchors: Anchors
 
     def store(self, scope: Scope, draft: Draft) -> Stored:
         memory = self.prepare(scope, draft)
-        return self._commit(memory, draft, self._similarity.embed(memory), compare=True)
+        return self._commit(memory, draft, self.similarity.embed(memory), compare=True)
 
     def store_all(self, drafts: Sequence[tuple[Scope, Draft]]) -> list[Stored]:
         """All are checked before any is written."""
@@ -86,10 +90,10 @@ class Writer:
         for at, (scope, draft) in enumerate(drafts, 1):
             with _as_item(at, "none was stored"):
                 memories.append(self.prepare(scope, draft))
-        items = list(zip(memories, (draft for _, draft in drafts), self._similarity.embed_all(memories), strict=True))
+        items = list(zip(memories, (draft for _, draft in drafts), self.similarity.embed_all(memories), strict=True))
         self._refuse_duplicates(items)
         stored = []
-        with self._repository.batch():
+        with self.repository.batch():
             for at, (memory, draft, dense) in enumerate(items, 1):
                 with _as_item(at, f"only the {at - 1} before it were stored"):
                     stored.append(self._commit(memory, draft, dense, compare=draft.dedup_mode in ("skip", "merge")))
@@ -99,7 +103,7 @@ class Writer:
         """Those that ask for it are compared with what is stored, and with the items before them."""
         if not any(draft.dedup_mode == "reject" for _, draft, _ in items):
             return
-        scores = self._similarity.among([(memory, dense) for memory, _, dense in items])
+        scores = self.similarity.among([(memory, dense) for memory, _, dense in items])
         for at, (memory, draft, dense) in enumerate(items):
             if draft.dedup_mode != "reject" or self._stored_repeat(memory):
                 continue
@@ -116,27 +120,27 @@ class Writer:
         information, private = split_private(checked_text(draft.information))
         given = {key: value for key, value in checked_metadata(draft.metadata).items() if value is not None}
         for each in draft.supersedes:
-            self._repository.require(each)
-        anchors = self._anchoring().bind(scope, draft.anchors, information) if anchor else []
+            self.repository.require(each)
+        anchors = self.anchors.bind(scope, draft.anchors, information) if anchor else []
         now = clock.now()
         metadata = {"kind": "memory", **DEFAULT_METADATA, "created_at": now, **given}
-        metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self._engine.registry, scope)}
+        metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self.engine.registry, scope)}
         if draft.ttl_seconds:
             metadata["expires_at"] = expiry(draft.ttl_seconds)
         if metadata["type"] == "episodic":
             metadata.setdefault("event_at", metadata["created_at"])
-        memory = Memory("", information, metadata, self._repository.origin, lifecycle=draft.lifecycle, private=private)
-        return self.with_anchors(memory, anchors)
+        memory = Memory("", information, metadata, self.repository.origin, lifecycle=draft.lifecycle, private=private)
+        return memory.with_anchors(anchors)
 
     def update(self, scope: Scope, memory_id: str, edit: Edit) -> Memory:
-        before = self._repository.require(memory_id)
+        before = self.repository.require(memory_id)
         text = None if edit.information is None else checked_text(edit.information)
         changes = self._metadata_changes(edit)
         scope = self.scope_of(changes.get("repo", before.repo), scope)
         replacing = edit.anchors is not None or "anchors" in edit.clear
         # Where the anchors are given, they are the whole list: else one that the text names could never be removed.
         named = "" if replacing or text is None else split_private(text)[0]
-        bound = self._anchoring().bind(scope, edit.anchors or (), named) if edit.anchors or named else []
+        bound = self.anchors.bind(scope, edit.anchors or (), named) if edit.anchors or named else []
 
         def change(current: Memory) -> Memory:
             if edit.if_revision not in (None, current.revision):
@@ -151,26 +155,26 @@ class Writer:
                 memory = replace(memory, information=information, private=private)
             if edit.lifecycle:
                 memory = with_lifecycle(memory, edit.lifecycle)
-            memory = self.with_anchors(memory, bound if replacing else united(current.anchors, bound))
+            memory = (replace(memory, anchors=()) if replacing else memory).with_anchors(bound)
             if edit.confirm and memory.anchors:
-                memory = self.with_anchors(memory, self._anchoring().confirm(scope, memory))
+                memory = self.anchors.confirmed(scope, memory)
             return memory
 
         dense = None
         if text is not None:
             metadata = before.metadata | changes | {"type": changes.get("type") or before.type}
-            dense = self._similarity.embed(replace(before, information=split_private(text)[0], metadata=metadata))
-        return self._repository.update(before.id, change, None if before.private else dense)
+            dense = self.similarity.embed(replace(before, information=split_private(text)[0], metadata=metadata))
+        return self.repository.update(before.id, change, None if before.private else dense)
 
     def supersede(self, memory: Memory, older: Iterable[str]) -> Memory:
         """The link is made first, so that nothing leaves search without a successor."""
-        with self._repository.batch():
-            for old in (self._repository.require(each).id for each in older):
+        with self.repository.batch():
+            for old in (self.repository.require(each).id for each in older):
                 if old != memory.id:
                     if memory.lifecycle == "superseded":
                         raise MooringsError(f"{memory.id} is itself superseded. Restore it with memory_update first.")
-                    memory = self._repository.update(memory.id, with_link(old, "supersedes"))
-                    self._repository.update(old, lambda current: with_lifecycle(current, "superseded"))
+                    memory = self.repository.update(memory.id, with_link(old, "supersedes"))
+                    self.repository.update(old, lambda current: with_lifecycle(current, "superseded"))
         return memory
 
     def absorb(self, memory: Memory, other: Memory) -> Memory:
@@ -179,30 +183,13 @@ class Writer:
         if tags:
             check_size({"tags": tags})
             memory = replace(memory, metadata=memory.metadata | {"tags": tags})
-        return self.with_anchors(memory, united(memory.anchors, other.anchors))
-
-    def with_anchors(self, memory: Memory, anchors: Sequence[Anchor]) -> Memory:
-        if list(anchors) == list(memory.anchors):
-            return memory
-        return replace(memory, anchors=tuple(anchors), anchor_keys=tuple(self._anchoring().keys(anchors)))
+        return memory.with_anchors(other.anchors)
 
     def scope_of(self, repo: str, scope: Scope) -> Scope:
         """The caller's scope, unless a memory of this repo lies outside it."""
-        if repo == schema.EVERY_REPO or (scope.repo and repo in scope.repo.ids) or not self._engine.registry.repo(repo):
+        if repo == schema.EVERY_REPO or (scope.repo and repo in scope.repo.ids) or not self.engine.registry.repo(repo):
             return scope
-        return resolve(self._engine.registry, Caller(), repo)
-
-    def free_ids(self, *key: str) -> Iterable[str]:
-        """The ids that writers try in turn for one key, so that parallel ones meet. A deleted id is passed over."""
-        ids = (schema.point_id("memory", self._salt, str(attempt), *key) for attempt in count())
-        return (each for each in ids if not self._repository.buried([each]))
-
-    @cached_property
-    def _salt(self) -> str:
-        """Keeps an id from telling anything of its text, and from matching what another store once deleted."""
-        fresh = {"salt": secrets.token_hex(16)}
-        stored = self._engine.collection.records.modify("salt", "memory", lambda found: None if found else fresh)
-        return str((stored or fresh)["salt"])
+        return resolve(self.engine.registry, Caller(), repo)
 
     def _metadata_changes(self, edit: Edit) -> Payload:
         changes = dict.fromkeys(key.removeprefix("metadata.") for key in edit.clear) | checked_metadata(edit.metadata)
@@ -211,7 +198,7 @@ class Writer:
         if edit.permanent and edit.ttl_seconds:
             raise MooringsError("Give either 'permanent' or 'ttl_seconds'.")
         if "repo" in changes:
-            registry = self._engine.registry
+            registry = self.engine.registry
             target = edit.target or resolve(registry, Caller(), changes["repo"], create=True)
             changes["repo"] = repo_for_write(registry, target)
         if edit.ttl_seconds:
@@ -221,17 +208,17 @@ class Writer:
         return changes
 
     def _commit(self, memory: Memory, draft: Draft, dense: Vectors | None, *, compare: bool) -> Stored:
-        with self._repository.batch():
+        with self.repository.batch():
             stored = self._repeat(memory) or self._add(memory, draft, dense, compare)
             return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
 
     def _repeat(self, memory: Memory) -> Stored | None:
         if other := self._stored_repeat(memory):
-            return Stored(self._repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
+            return Stored(self.repository.update(other.id, lambda current: self._renew(current, memory)), "exists")
         return None
 
     def _stored_repeat(self, memory: Memory) -> Memory | None:
-        same_text = self._repository.scan(Eq(KEYS, text_key(memory)))
+        same_text = self.repository.scan(Eq(KEYS, text_key(memory)))
         return next((other for other in same_text if self._repeats(memory, other)), None)
 
     def _renew(self, current: Memory, repeat: Memory) -> Memory:
@@ -244,7 +231,7 @@ class Writer:
 
     def _repeats(self, memory: Memory, other: Memory) -> bool:
         there = other.lifecycle in ("active", "candidate") and not other.expired
-        return there and whole_text(memory) == whole_text(other) and self._similarity.together(memory, other)
+        return there and whole_text(memory) == whole_text(other) and self.similarity.together(memory, other)
 
     def _add(self, memory: Memory, draft: Draft, dense: Vectors | None, compare: bool) -> Stored:
         similar = self._neighbours(memory, draft, dense) if compare else []
@@ -252,22 +239,22 @@ class Writer:
         if twin and draft.dedup_mode != "allow":
             return self._deduplicate(memory, twin, draft.dedup_mode, dense)
         place = (memory.repo, memory.workspace, memory.metadata["scope"], memory.metadata.get("scope_id", ""))
-        for memory_id in self.free_ids(*place, whole_text(memory)):
+        for memory_id in self.repository.free_ids(*place, whole_text(memory)):
             memory = replace(memory, id=memory_id)
-            if self._repository.create(memory, dense):
+            if self.repository.create(memory, dense):
                 break
             if repeat := self._repeat(memory):
                 return repeat
         return Stored(memory, "created", similar[:_SIMILAR_SHOWN])
 
     def _neighbours(self, memory: Memory, draft: Draft, dense: Vectors | None) -> list[Similar]:
-        replaced = {self._repository.full_id(each) for each in draft.supersedes}
-        near = self._similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
+        replaced = {self.repository.full_id(each) for each in draft.supersedes}
+        near = self.similarity.neighbours(memory, dense, min(_SIMILAR, draft.dedup_threshold))
         return [each for each in near if each.memory.id not in replaced]
 
     def _twin(self, memory: Memory, draft: Draft, similar: Iterable[Similar]) -> Similar | None:
         alike = (s for s in similar if s.score >= draft.dedup_threshold and s.memory.private == memory.private)
-        return next((each for each in alike if self._similarity.together(memory, each.memory)), None)
+        return next((each for each in alike if self.similarity.together(memory, each.memory)), None)
 
     def _deduplicate(self, memory: Memory, twin: Similar, mode: DedupMode, dense: Vectors | None) -> Stored:
         if mode == "reject":
@@ -280,7 +267,7 @@ class Writer:
             reworded = replace(current, information=memory.information, private=memory.private)
             return self._renew(replace(reworded, metadata=own | current.metadata), memory)
 
-        return Stored(self._repository.update(twin.memory.id, reword), "merged")
+        return Stored(self.repository.update(twin.memory.id, reword), "merged")
 
 
 def _duplicate(other: str, score: float) -> MooringsError:
@@ -296,11 +283,6 @@ def _as_item(number: int, consequence: str) -> Iterator[None]:
         yield
     except MooringsError as error:
         raise type(error)(f"Memory {number} of the batch, so {consequence}: {error}") from None
-
-
-def united(first: Sequence[Anchor], second: Sequence[Anchor]) -> list[Anchor]:
-    known = {anchor["id"] for anchor in first}
-    return [*first, *(anchor for anchor in second if anchor["id"] not in known)]
 
 
 def with_lifecycle(memory: Memory, lifecycle: Lifecycle) -> Memory:

@@ -195,7 +195,7 @@ def _call(memories: "Memories", tool: str, *, here: bool = False, **arguments: A
     if not (here or memories.engine.settings.qdrant_url):
         with attach(index=False) as owner:
             return owner.call(tool, **arguments)
-    from memory_server.backup.service import backup_service
+    from memory_server.tools.backup import backup_service
     from moorings_core.repos.scope import Caller
     from moorings_core.serving.tools import Toolbox
 
@@ -207,7 +207,7 @@ def _to_standard_output(memories: "Memories", chosen: Reply, passphrase: str | N
 
     engine = memories.engine
     if engine.settings.qdrant_url:
-        content = document.Document(engine, coverage.Coverage.named(engine.registry, **chosen))
+        content = document.BackupDocument(memories, coverage.BackupCoverage.named(engine.registry, **chosen))
         files.write_to(sys.stdout.buffer, content, passphrase)
         reply = operations.written(engine, content)
     else:

@@ -31,6 +31,8 @@ Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Common:
+    """The options of every memory command, and the way to call its tool."""
+
     root: Root = None
     json: Json = False
 
@@ -56,6 +58,8 @@ Repo = Annotated[str | None, Parameter(help='Another repo, or "*" for all.')]
 @Parameter(name="*", group="Filters")
 @dataclass(frozen=True, kw_only=True)
 class Filters:
+    """The options that choose memories."""
+
     repo: Repo = None
     type: Many = None
     """Any of these types. Messages come only with `transcript`."""
@@ -89,6 +93,8 @@ NO_FILTERS = Filters()
 @Parameter(name="*", group="Metadata")
 @dataclass(frozen=True, kw_only=True)
 class Metadata:
+    """The options that set a memory's metadata."""
+
     type: str | None = None
     """note, decision, preference, todo, issue, bugfix, procedural, episodic, or your own."""
     topic: str | None = None

@@ -45,9 +45,9 @@ def _own_page(root: Root) -> tuple[str, str]:
             checkouts = owner.call("index_status").get("checkouts", [])
         page += f"?repo={checkouts[0]['id']}" if len(checkouts) == 1 else ""
     with attach(mode="ui", index=False) as owner:
-        invitation = owner.welcome
+        login = owner.add_root
     printed, opened = (
-        f"{invitation['address']}/ui/sign-in?{urlencode({'key': invitation[key], 'next': page}, safe='/')}"
+        f"{login['address']}/ui/sign-in?{urlencode({'key': login[key], 'next': page}, safe='/')}"
         for key in ("key", "ticket")
     )
     return printed, opened

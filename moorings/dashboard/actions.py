@@ -5,14 +5,14 @@ from collections.abc import Callable
 from starlette.responses import Response
 
 from moorings.dashboard.rendering import place
-from moorings.dashboard.visit import Visit
+from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError
 
-Action = Callable[[Visit, str, str], object]
+Action = Callable[[PageRequest, str, str], object]
 """Takes a memory's id and, for some, that of another."""
 
 
-def act(visit: Visit) -> Response:
+def act(visit: PageRequest) -> Response:
     name, memory_id = visit.request.path_params["action"], visit.form.get("id", "")
     if name not in _ACTIONS:
         raise MooringsError(f"There is no action {name[:100]!r}.")
@@ -28,17 +28,17 @@ def _outcome(signal: float) -> Action:
     return lambda visit, one, _: visit.call("memory_outcome", ids=[one], signal=signal, source="dashboard")
 
 
-def _supersede(visit: Visit, memory_id: str, other: str) -> None:
+def _supersede(visit: PageRequest, memory_id: str, other: str) -> None:
     visit.call("memory_link", source=memory_id, target=other, type="supersedes")
 
 
-def _replace(visit: Visit, candidate: str, other: str) -> None:
+def _replace(visit: PageRequest, candidate: str, other: str) -> None:
     visit.scoped("memory_get", id=other)  # if it is gone, nothing is done
     _review("accept")(visit, candidate, "")
     _supersede(visit, candidate, other)
 
 
-def _move_anchor(visit: Visit, memory_id: str, _: str) -> None:
+def _move_anchor(visit: PageRequest, memory_id: str, _: str) -> None:
     """From the form's `was` to its `to`, or to nowhere."""
     places = [place(anchor) for anchor in visit.scoped("memory_get", id=memory_id).get("anchors", [])]
     moved = [visit.form.get("to") if each == visit.form.get("was") else each for each in places]

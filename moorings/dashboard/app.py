@@ -16,7 +16,7 @@ from moorings.dashboard import actions, editing, memories, review, search, statu
 from moorings.dashboard.operations import Operations
 from moorings.dashboard.rendering import STATIC_FOLDER
 from moorings.dashboard.signing_in import Door
-from moorings.dashboard.visit import Visit
+from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.serving.sessions import STATIC, UI
 from moorings_core.serving.tools import Tools
@@ -39,8 +39,8 @@ def dashboard_routes(tools: Tools, settings: Settings, door: Door | None = None)
     operations = Operations(tools, settings)
     door = door or Door(settings.moorings_token.get_secret_value() if settings.moorings_token else None)
 
-    def route(path: str, page: Callable[[Visit], Response], methods: str = "GET", *, repo: bool = True) -> Route:
-        def answer(visit: Visit) -> Response:
+    def route(path: str, page: Callable[[PageRequest], Response], methods: str = "GET", *, repo: bool = True) -> Route:
+        def answer(visit: PageRequest) -> Response:
             try:
                 if repo:
                     visit.choose_repo()
@@ -50,7 +50,7 @@ def dashboard_routes(tools: Tools, settings: Settings, door: Door | None = None)
 
         async def endpoint(request: Request) -> Response:
             request.state.can_sign_out = door.token and not door.by_link
-            return await run_in_threadpool(answer, Visit(operations, request, await _form(request)))
+            return await run_in_threadpool(answer, PageRequest(operations, request, await _form(request)))
 
         return Route(path, endpoint, methods=methods.split())
 

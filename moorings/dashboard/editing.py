@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from starlette.responses import Response
 
 from moorings.dashboard.rendering import place
-from moorings.dashboard.visit import Visit
+from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 
 _METADATA = ("type", "topic", "tags", "priority", "workspace", "link", "expires_at")
 
 
-def create(visit: Visit) -> Response:
+def create(visit: PageRequest) -> Response:
     if not (form := visit.form):
         fresh = {"type": "note", "priority": "0.5", "repo": visit.repo.value, "anchors": visit.query.get("at", "")}
         return visit.page("edit.html", fields=fresh)
@@ -31,7 +31,7 @@ def create(visit: Visit) -> Response:
     return visit.done("similar", page, similar[0]["id"]) if similar else visit.done(stored["status"], page)
 
 
-def edit(visit: Visit) -> Response:
+def edit(visit: PageRequest) -> Response:
     form = visit.form
     try:
         memory = visit.scoped("memory_get", id=visit.id, include_private=True)

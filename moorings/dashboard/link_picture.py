@@ -14,6 +14,8 @@ _MOST_A_SIDE = 6
 
 
 class Box(NamedTuple):
+    """A memory in the picture."""
+
     id: str
     x: float
     y: float
@@ -24,6 +26,8 @@ class Box(NamedTuple):
 
 
 class Arrow(NamedTuple):
+    """A link in the picture."""
+
     path: str
     label: str
     x: float
@@ -33,6 +37,8 @@ class Arrow(NamedTuple):
 
 
 class Picture(NamedTuple):
+    """A memory's links, laid out for drawing."""
+
     width: float
     height: float
     boxes: list[Box]

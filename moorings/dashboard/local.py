@@ -21,7 +21,7 @@ _HOST = "127.0.0.1"
 
 
 class LocalDashboard:
-    """It serves until the process ends. `used` is called at each request that was let in."""
+    """The owner's dashboard, until the process ends. `used` is called at each request that is let in."""
 
     def __init__(self, tools: Tools, settings: Settings, used: Callable[[], None]) -> None:
         self._secret = secrets.token_urlsafe(24)
@@ -41,6 +41,6 @@ class LocalDashboard:
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
         threading.Thread(target=server.run, args=[[listener]], name="dashboard", daemon=True).start()
 
-    def invitation(self) -> Reply:
+    def login(self) -> Reply:
         """A browser's command line can be read by other users, so the key that goes there works only once."""
         return {"address": self._address, "key": self._secret, "ticket": self._door.ticket()}

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from moorings.dashboard.link_picture import draw
-from moorings.dashboard.visit import BUDGET_TOKENS, Visit
+from moorings.dashboard.visit import BUDGET_TOKENS, PageRequest
 from moorings_core.errors import MooringsError
 
 _FILTERS = ("state", "type", "topic", "tags", "workspace", "path", "anchor_status", "since")
@@ -12,7 +12,7 @@ _NEIGHBOURS = 50
 """As many as `memory_get` lists links."""
 
 
-def listing(visit: Visit) -> Response:
+def listing(visit: PageRequest) -> Response:
     filters = {name: value for name in _FILTERS if (value := visit.query.get(name, "").strip())}
     common = {**filters, "limit": _PAGE, "budget_tokens": BUDGET_TOKENS}
     try:
@@ -25,7 +25,7 @@ def listing(visit: Visit) -> Response:
     return visit.page("memories.html", filters=filters, reply=reply)
 
 
-def detail(visit: Visit) -> Response:
+def detail(visit: PageRequest) -> Response:
     private = "private" in visit.query
     memory = visit.scoped("memory_get", id=visit.id, include_private=private)
     common = {"id": memory["id"], "budget_tokens": BUDGET_TOKENS}

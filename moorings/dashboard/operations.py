@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from moorings.host.remote import Sender, TeamClient
 from moorings_core.errors import UnavailableError
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.team_client import Sender, TeamClient, indexer_client, memory_server_client
 from moorings_core.serving.tools import Reply, Tools
 from moorings_core.settings import Settings
 
@@ -14,6 +14,8 @@ NO_CODE = "This memory server runs alone. To see code too, open the indexer's po
 
 
 class Operations:
+    """Calls a tool in whichever process has it."""
+
     def __init__(self, tools: Tools, settings: Settings) -> None:
         self._tools = tools
         self._settings = settings
@@ -40,11 +42,8 @@ class Operations:
     @cached_property
     def _memory_server(self) -> TeamClient | None:
         """The one that `context_search` asks. A memory server that shares the indexer's settings is that one."""
-        settings = self._settings
-        asks = settings.memory_sse_enabled and "context_search" in self._here
-        return TeamClient(settings.memory_mcp_url, "MEMORY_MCP_URL", settings, relayed=True) if asks else None
+        return memory_server_client(self._settings) if "context_search" in self._here else None
 
     @cached_property
     def _indexer(self) -> TeamClient | None:
-        url = self._settings.moorings_indexer_url
-        return TeamClient(url, "MOORINGS_INDEXER_URL", self._settings, relayed=True) if url else None
+        return indexer_client(self._settings)

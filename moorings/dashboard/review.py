@@ -4,14 +4,14 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from moorings.dashboard.visit import BUDGET_TOKENS, Visit
+from moorings.dashboard.visit import BUDGET_TOKENS, PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 
 _SHOWN = 20
 
 
-def review(visit: Visit) -> Response:
+def review(visit: PageRequest) -> Response:
     """Pairs cost a search for each memory that is compared, so they are looked for only on their own tab."""
     tab = visit.query.get("tab")
     pairs = ["contradictions", "duplicates"] if tab == "pairs" else []
@@ -28,7 +28,7 @@ def review(visit: Visit) -> Response:
     return visit.page("review.html", reply=reply, tab=tab, shown=_SHOWN, twins=twins)
 
 
-def _twins(visit: Visit, candidates: list[Reply]) -> dict[str, Reply]:
+def _twins(visit: PageRequest, candidates: list[Reply]) -> dict[str, Reply]:
     """By candidate, the memory that capture found it to resemble."""
     twins = {}
     for candidate in candidates:

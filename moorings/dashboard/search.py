@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from moorings.dashboard.operations import NO_CODE
-from moorings.dashboard.visit import Visit
+from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 
@@ -13,7 +13,7 @@ _TOKENS_A_RESULT = 480
 """An agent's default budget of 400, and room for the explanation, which it does not ask for."""
 
 
-def search(visit: Visit) -> Response:
+def search(visit: PageRequest) -> Response:
     if not (query := visit.query.get("q", "").strip()):
         return visit.page("search.html")
     narrowed = any(visit.query.get(name) for name in (*_FILTERS, "limit"))
@@ -23,7 +23,7 @@ def search(visit: Visit) -> Response:
         return visit.page("search.html", 400, narrowed=narrowed, error=error)
 
 
-def _results(visit: Visit, query: str) -> Reply:
+def _results(visit: PageRequest, query: str) -> Reply:
     asked = visit.query.get("limit", "")
     limit = int(asked) if asked in ("25", "50") else _RESULTS
     common = {"query": query, "limit": limit, "budget_tokens": limit * _TOKENS_A_RESULT, "explain": True}

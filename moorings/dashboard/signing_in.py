@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from starlette.responses import RedirectResponse, Response
 
-from moorings.dashboard.visit import Visit, own_page
+from moorings.dashboard.visit import PageRequest, own_page
 from moorings_core.serving.sessions import SIGN_IN, end_session, has_session, same_secret, start_session
 
 
 @dataclass
 class Door:
+    """Signs browsers in, by the token or by a link that works once."""
+
     token: str | None
     by_link: bool = False
     """Whether the secret comes in the address. A team's token never does: proxies log addresses."""
@@ -22,7 +24,7 @@ class Door:
         self._tickets[ticket] = True
         return ticket
 
-    def sign_in(self, visit: Visit) -> Response:
+    def sign_in(self, visit: PageRequest) -> Response:
         onward = RedirectResponse(own_page(visit.query.get("next")), 303)
         given = visit.query.get("key") if self.by_link else visit.form.get("token")
         has_ticket = self._tickets.pop(given or "", False)
@@ -35,7 +37,7 @@ class Door:
         refusal.headers["WWW-Authenticate"] = "Bearer"
         return refusal
 
-    def sign_out(self, visit: Visit) -> Response:
+    def sign_out(self, visit: PageRequest) -> Response:
         response = RedirectResponse(SIGN_IN, 303)
         end_session(visit.request, response)
         return response

@@ -8,7 +8,7 @@ from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from moorings.dashboard.visit import Visit
+from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError
 
 _PANELS = {"code": ("index_status", 0.5), "memories": ("memory_status", 10.0)}
@@ -17,16 +17,16 @@ _REST_FACTOR = 20
 """An open page takes at most a twentieth of the time for each panel, however large the store."""
 
 
-def index(visit: Visit) -> Response:
+def index(visit: PageRequest) -> Response:
     """Counting the memories takes longer the more there are, so their panel comes with the first events."""
     return visit.page("index.html", 200, **_look(visit, "code"))
 
 
-def events(visit: Visit) -> Response:
+def events(visit: PageRequest) -> Response:
     return EventSourceResponse(_changes(visit))
 
 
-async def _changes(visit: Visit) -> AsyncIterator[dict[str, str]]:
+async def _changes(visit: PageRequest) -> AsyncIterator[dict[str, str]]:
     due = dict.fromkeys(_PANELS, 0.0)
     sent: dict[str, str] = {}
     while True:
@@ -40,11 +40,11 @@ async def _changes(visit: Visit) -> AsyncIterator[dict[str, str]]:
             yield {"event": panel, "data": html}
 
 
-def _panel(visit: Visit, panel: str) -> str:
+def _panel(visit: PageRequest, panel: str) -> str:
     return visit.html(f"index_{panel}.html", **_look(visit, panel))
 
 
-def _look(visit: Visit, panel: str) -> dict[str, object]:
+def _look(visit: PageRequest, panel: str) -> dict[str, object]:
     try:
         return {"report": visit.scoped(_PANELS[panel][0])}
     except MooringsError as error:

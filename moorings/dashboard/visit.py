@@ -32,7 +32,9 @@ class Choice(NamedTuple):
 ALL = Choice(EVERY_REPO, "All repos", Scope())
 
 
-class Visit:
+class PageRequest:
+    """One request to a page of the dashboard."""
+
     def __init__(self, operations: Operations, request: Request, form: Mapping[str, str]) -> None:
         self.operations = operations
         self.request = request

@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from moorings.editors.command import program, settings_option
-from moorings.editors.parts import Hooks, Server, Unit
+from moorings.editors.parts import Hooks, Server, WholeFile
 from moorings_core.folders import claude_folder, codex_folder, folder_from
 
 _WORKSPACE = ("--root", "${workspaceFolder}")
@@ -15,7 +15,9 @@ _WORKSPACE = ("--root", "${workspaceFolder}")
 
 
 @dataclass(frozen=True)
-class Client:
+class Editor:
+    """An editor, and where it keeps its configuration."""
+
     title: str
     program: str
     folder: Path
@@ -38,7 +40,7 @@ class Client:
         return Server(path, self.key, command, self.more)
 
 
-def clients() -> dict[str, Client]:
+def clients() -> dict[str, Editor]:
     home, stdio = Path.home(), {"type": "stdio"}
     claude = claude_folder()
     claude_file = folder_from("CLAUDE_CONFIG_DIR", home) / ".claude.json"
@@ -48,12 +50,12 @@ def clients() -> dict[str, Client]:
     gemini = folder_from("GEMINI_CLI_HOME", home) / ".gemini"
     no_project = "Windsurf does not say which project is open, so run `moorings index` once in each."
     return {
-        "claude-code": Client("Claude Code", "claude", claude, claude_file, ".mcp.json", more=stdio),
-        "cursor": Client("Cursor", "cursor", cursor, cursor / "mcp.json", ".cursor/mcp.json", arguments=_WORKSPACE),
-        "vscode": Client("VS Code", "code", code, code / "mcp.json", ".vscode/mcp.json", "servers", _WORKSPACE, stdio),
-        "codex": Client("Codex", "codex", codex, codex / "config.toml", key="mcp_servers"),
-        "windsurf": Client("Windsurf", "windsurf", windsurf, windsurf / "mcp_config.json", note=no_project),
-        "gemini": Client("Gemini CLI", "gemini", gemini, gemini / "settings.json", ".gemini/settings.json"),
+        "claude-code": Editor("Claude Code", "claude", claude, claude_file, ".mcp.json", more=stdio),
+        "cursor": Editor("Cursor", "cursor", cursor, cursor / "mcp.json", ".cursor/mcp.json", arguments=_WORKSPACE),
+        "vscode": Editor("VS Code", "code", code, code / "mcp.json", ".vscode/mcp.json", "servers", _WORKSPACE, stdio),
+        "codex": Editor("Codex", "codex", codex, codex / "config.toml", key="mcp_servers"),
+        "windsurf": Editor("Windsurf", "windsurf", windsurf, windsurf / "mcp_config.json", note=no_project),
+        "gemini": Editor("Gemini CLI", "gemini", gemini, gemini / "settings.json", ".gemini/settings.json"),
     }
 
 
@@ -62,6 +64,6 @@ def hooks(root: Path | None) -> Hooks:
     return Hooks(folder / "settings.json", [*program(shared=root is not None), "hook", *settings_option()])
 
 
-def unit() -> Unit:
+def unit() -> WholeFile:
     folder = folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "systemd" / "user"
-    return Unit(folder / "moorings.service", [*program(shared=False), "serve", *settings_option()])
+    return WholeFile(folder / "moorings.service", [*program(shared=False), "serve", *settings_option()])

@@ -18,6 +18,8 @@ Reply = dict[str, Any]
 
 
 class Finding(NamedTuple):
+    """The result of one of doctor's checks."""
+
     check: str
     status: Literal["ok", "warning", "failed"]
     detail: str

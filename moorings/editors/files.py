@@ -63,6 +63,8 @@ class Original:
 
 @dataclass(frozen=True)
 class Change:
+    """A planned edit of one configuration file."""
+
     path: Path
     file: Original
     text: str | None

@@ -38,6 +38,8 @@ WantedBy=default.target
 
 
 class Part(Protocol):
+    """What Moorings adds to an editor's file, and takes out again."""
+
     @property
     def path(self) -> Path: ...
 
@@ -51,7 +53,7 @@ class Part(Protocol):
 
 @dataclass(frozen=True)
 class Server:
-    """An entry that is there keeps whatever else the user gave it, such as `env`. One with a URL is not ours."""
+    """Our entry among an editor's MCP servers. One that is there keeps what else the user gave it, such as `env`."""
 
     path: Path
     key: str
@@ -98,7 +100,7 @@ class Server:
 
 @dataclass(frozen=True)
 class Hooks:
-    """Claude Code's. The user's own stay, also those that share a group with ours."""
+    """Our hooks in Claude Code's settings. The user's own stay, also those that share a group with ours."""
 
     path: Path
     command: Sequence[str]
@@ -137,8 +139,8 @@ def _our_hooks(text: str, event: str) -> Iterator[tuple[list[str | int], str]]:
 
 
 @dataclass(frozen=True)
-class Unit:
-    """The whole file is ours, or none of it."""
+class WholeFile:
+    """A file that is wholly ours, such as a systemd unit."""
 
     path: Path
     command: Sequence[str]

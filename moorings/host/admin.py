@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from indexer.index import CodeIndex
+from memory_server.storage.repository import Repository
 from moorings_core import schema
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
@@ -13,16 +14,16 @@ from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply, Service, Tool
 
 
-class MergeArguments(Arguments):
+class _RepoMergeArguments(Arguments):
     source: str
     target: str
 
 
-class ForgetArguments(Arguments):
+class _ForgetArguments(Arguments):
     repo: str
 
 
-class ListArguments(Arguments):
+class _RepoListArguments(Arguments):
     count: bool = True
     """Counting takes longer the more memories there are."""
 
@@ -47,9 +48,11 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
         code_index().add_root(caller.root or Path.home(), caller.repo)
         return {}
 
-    def repo_list(arguments: ListArguments, caller: Caller) -> Reply:
+    def repo_list(arguments: _RepoListArguments, caller: Caller) -> Reply:
         """Every repo, with its checkouts and how many memories it has."""
-        counts = engine.collection.memories.facet(schema.REPO, schema.IS_MEMORY) if arguments.count else {}
+        counts = (
+            Repository(engine).seen_by(caller.principal).facet(schema.REPO, schema.IS_MEMORY) if arguments.count else {}
+        )
         described = [
             asdict(repo)
             | {"memories": sum(counts.get(each, 0) for each in repo.ids)}
@@ -58,11 +61,11 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
         ]
         return {"results": described, "shared_memories": counts.get(schema.EVERY_REPO, 0)}
 
-    def repo_merge(arguments: MergeArguments, caller: Caller) -> Reply:
+    def repo_merge(arguments: _RepoMergeArguments, caller: Caller) -> Reply:
         """Make two repos one."""
         return asdict(registry.merge(one_repo(arguments.source, caller), one_repo(arguments.target, caller)))
 
-    def repo_forget(arguments: ForgetArguments, caller: Caller) -> Reply:
+    def repo_forget(arguments: _ForgetArguments, caller: Caller) -> Reply:
         """Remove the code of one checkout, given by path or id, or of all of a repo's."""
         known = registry.checkouts()
         checkouts = [

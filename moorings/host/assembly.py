@@ -6,24 +6,25 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
+from indexer.freshness import FreshIndex
 from indexer.graph.service import graph_service
 from indexer.index import CodeIndex
-from indexer.memory_source import DirectSource, MemorySource, NoSource
 from indexer.search.context import ContextSearch
 from indexer.service import indexer_service
-from memory_server.backup.service import backup_service
-from memory_server.capture.service import capture_service
 from memory_server.memories import Memories
-from memory_server.project.service import project_service
 from memory_server.service import memory_service
-from memory_server.sync.service import sync_service
+from memory_server.source import LocalMemorySource
+from memory_server.tools.backup import backup_service
+from memory_server.tools.capture import capture_service
+from memory_server.tools.project import project_service
+from memory_server.tools.sync import sync_service
 from moorings.host.admin import admin_service
-from moorings.host.anchors import anchored_memories
 from moorings.host.reembedding import reembedding_service
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.folders import is_project
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.memory_source import MemorySource
 from moorings_core.serving.tools import Service, Toolbox, Tools
 from moorings_core.settings import Settings
 
@@ -45,14 +46,17 @@ class Host:
         self.services: dict[str, list[Service]] = {}
         """By the name of the port that they are offered on."""
         if only != "indexer":
-            self.memories, anchors = anchored_memories(self.engine, self.index)
+            self.memories = memories = Memories(self.engine, FreshIndex(self.index) if self.index else None)
             features = (memory_service, project_service, capture_service, backup_service, sync_service)
-            self.services["memory"] = [*(feature(self.memories) for feature in features), anchors]
+            self.services["memory"] = [feature(memories) for feature in features]
+            if self.index:
+                self.index.listeners.append(lambda checkout: memories.coordinator.job.wake())
+        self._all: list[Service] = []
         if self.index:
             source = self._memory_source()
             self.search = ContextSearch(self.index, source)
             self.services["indexer"] = [indexer_service(self.index, self.search), graph_service(self.index, source)]
-        self._all = [*self.services.get("indexer", []), *self.services.get("memory", [])]
+        self._all += [*self.services.get("indexer", []), *self.services.get("memory", [])]
         self._all += [admin_service(self.engine, self.index), reembedding_service(self.engine, self.index)]
         toolbox = partial(Toolbox, around=self._request, notices=self.engine.collection.fresh_notices)
         self.toolboxes = {name: toolbox(services) for name, services in self.services.items()}
@@ -66,7 +70,7 @@ class Host:
             for job in service.jobs:
                 job.start()
 
-    def welcome(self, caller: Caller) -> None:
+    def add_root(self, caller: Caller) -> None:
         """An attaching client adds its root."""
         if self.index and caller.root and is_project(caller.root):
             self.engine.collection.open()
@@ -91,11 +95,14 @@ class Host:
             self.engine.collection.open()
             yield
 
-    def _memory_source(self) -> MemorySource:
-        settings = self.settings
-        if settings.memory_sse_enabled:
-            from moorings_core.serving.client import RemoteService
+    def _memory_source(self) -> MemorySource | None:
+        if self.settings.memory_sse_enabled:
+            from moorings_core.serving.remote_memories import RemoteMemorySource
+            from moorings_core.serving.team_client import memory_server_client
 
-            token = settings.moorings_token.get_secret_value() if settings.moorings_token else None
-            return RemoteService(settings.memory_mcp_url, token, settings.memory_mcp_timeout)
-        return DirectSource(Toolbox(self.services["memory"])) if self.memories else NoSource()
+            if client := memory_server_client(self.settings):
+                self._all.append(
+                    Service(close=(remote := RemoteMemorySource(client, self.settings.memory_mcp_timeout)).close)
+                )
+                return remote
+        return LocalMemorySource(self.memories) if self.memories else None

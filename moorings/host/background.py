@@ -32,7 +32,7 @@ def run_in_background() -> None:
     host = _host(settings)
     private = PrivateSocket(host, address, stopping, background=True)
     private.open()
-    private.welcomed.wait(_HANDSHAKE_SECONDS)
+    private.first_client_served.wait(_HANDSHAKE_SECONDS)
     host.start()
     log.info("Process %d owns the store", os.getpid())
     idle = settings.moorings_idle_seconds

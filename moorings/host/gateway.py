@@ -1,4 +1,4 @@
-"""`/team`: both services' tools on either port, so that one MOORINGS_URL is enough. remote.py is its client."""
+"""`/team`: both services' tools on either port, so that one MOORINGS_URL is enough. TeamClient is its client."""
 
 import logging
 from dataclasses import asdict
@@ -11,18 +11,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from indexer.index import NO_PROJECT
 from moorings.host.assembly import Host
-from moorings.host.remote import TEAM_PATH, Sender, TeamClient
 from moorings_core import limits
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.repos.registry import new_repo
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.team_client import TEAM_PATH, Sender, TeamClient, indexer_client, memory_server_client
 from moorings_core.serving.tools import LISTED_TIERS, Reply, Toolbox
 
 log = logging.getLogger(__name__)
-
-_NOT_INDEXED = "The team's indexer does not have this repo's code. `moorings repo list` shows what it has."
 
 
 class _Call(BaseModel):
@@ -33,8 +30,8 @@ class _Call(BaseModel):
     name: str | None = Field(None, max_length=255)
 
 
-class _Both(Toolbox):
-    """For one request. What it inherits, discover_tools and call_tool, then covers both services."""
+class GatewayToolbox(Toolbox):
+    """The tools of both services, for one request. What it inherits, discover_tools and call_tool, covers both."""
 
     def __init__(self, host: Host, peer: TeamClient | None, sender: Sender) -> None:
         super().__init__([])
@@ -83,35 +80,29 @@ class _Both(Toolbox):
                 registry.save(new_repo(name, alias))
 
 
-def _peer(host: Host) -> TeamClient | None:
-    settings = host.settings
-    if host.index is None and settings.moorings_indexer_url:
-        return TeamClient(settings.moorings_indexer_url, "MOORINGS_INDEXER_URL", settings, relayed=True)
-    if host.memories is None and settings.memory_sse_enabled:
-        return TeamClient(settings.memory_mcp_url, "MEMORY_MCP_URL", settings, relayed=True)
-    return None
-
-
 def gateway_routes(host: Host) -> list[BaseRoute]:
     """GET describes the tools of `?tier=`, and POST calls one. The answer has a `reply` or an `error`."""
-    other = _peer(host)
+    other = (
+        indexer_client(host.settings)
+        if not host.index
+        else None
+        if host.memories
+        else memory_server_client(host.settings)
+    )
 
     def answer(request: Request, body: bytes) -> Reply:
         peer = None if "relayed" in request.query_params else other
         if request.method != "POST":
             tier = request.query_params.get("tier", "")
             tier = tier if tier in LISTED_TIERS else host.settings.moorings_tool_tier
-            return _Both(host, peer, Sender(tier)).described(tier)
+            return GatewayToolbox(host, peer, Sender(tier)).described(tier)
         try:
             call = _Call.model_validate_json(body)
         except ValidationError as error:
             problem = error.errors()[0]
             raise MooringsError(f"Bad call. {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        tools = _Both(host, peer, Sender(call.tier, call.repo, call.name))
-        reply = tools.call(call.tool, call.arguments, Caller(repo=call.repo, tier=call.tier))
-        if NO_PROJECT in reply.get("warnings", ()):
-            reply["warnings"] = [_NOT_INDEXED if each == NO_PROJECT else each for each in reply["warnings"]]
-        return reply
+        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name))
+        return tools.call(call.tool, call.arguments, Caller(repo=call.repo, tier=call.tier, remote=True))
 
     async def team(request: Request) -> Response:
         body = bytearray()
@@ -123,7 +114,7 @@ def gateway_routes(host: Host) -> list[BaseRoute]:
             return _json(200, reply=await anyio.to_thread.run_sync(answer, request, bytes(body)))
         except MooringsError as error:
             status = 503 if isinstance(error, UnavailableError) else 400
-            return _json(status, error=str(error).replace(NO_PROJECT, _NOT_INDEXED))
+            return _json(status, error=str(error))
 
     return [Route(TEAM_PATH, team, methods=["GET", "POST"])]
 

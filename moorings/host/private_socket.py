@@ -33,16 +33,20 @@ _GREETING_BYTES = 64 * 1024
 
 
 class Hosted(Protocol):
+    """What the private socket serves: the services, or a proxy to a team's."""
+
     tools: Tools
 
     def start(self) -> None: ...
 
-    def welcome(self, caller: Caller) -> None: ...
+    def add_root(self, caller: Caller) -> None: ...
 
     def close(self) -> None: ...
 
 
 class PrivateSocket(socketserver.ThreadingTCPServer):
+    """The owner's loopback server for editors and commands."""
+
     daemon_threads = True
     block_on_close = False
     request_queue_size = 128
@@ -51,7 +55,7 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Client)
         self.host = host
         self.stopping = stopping
-        self.welcomed = threading.Event()
+        self.first_client_served = threading.Event()
         """Set once the first client no longer waits for its handshake."""
         ours, port = (secrets.token_hex(16), secrets.token_hex(16)), self.server_address[1]
         self.announcement = Announcement(os.getpid(), port, *ours, __version__, background, secrets_set())
@@ -65,13 +69,13 @@ class PrivateSocket(socketserver.ThreadingTCPServer):
     def idle_seconds(self) -> float:
         return 0 if self._clients else time.monotonic() - self._last_seen
 
-    def invite(self) -> Reply:
+    def dashboard_login(self) -> Reply:
         """The way into the dashboard, which is started at the first call. An open page counts as a client."""
         from moorings.dashboard.local import LocalDashboard
 
         with self._starting:
             self._dashboard = self._dashboard or LocalDashboard(self.host.tools, load_settings(), self._seen)
-        return self._dashboard.invitation()
+        return self._dashboard.login()
 
     def _seen(self) -> None:
         self._last_seen = time.monotonic()
@@ -120,7 +124,7 @@ class _Client(socketserver.StreamRequestHandler):
             owner.stopping.set()
             return
         if greeting["mode"] == "ui":
-            self._send(reply=owner.invite())
+            self._send(reply=owner.dashboard_login())
             return
         try:
             caller = _caller(greeting)
@@ -131,18 +135,18 @@ class _Client(socketserver.StreamRequestHandler):
             from moorings.host.socket_mcp import serve_mcp
 
             self._send(reply={})
-            welcoming = threading.Thread(target=self._welcome, args=[caller, greeting["index"]], daemon=True)
-            serve_mcp(self.connection, owner.host.tools, caller, after_handshake=welcoming.start)
+            adding = threading.Thread(target=self._add_root, args=[caller, greeting["index"]], daemon=True)
+            serve_mcp(self.connection, owner.host.tools, caller, after_handshake=adding.start)
         else:
-            self._welcome(caller, greeting["index"])
+            self._add_root(caller, greeting["index"])
             self._send(reply={})
             self._answer_calls(caller)
 
-    def _welcome(self, caller: Caller, index: bool) -> None:
-        self.server.welcomed.set()
+    def _add_root(self, caller: Caller, index: bool) -> None:
+        self.server.first_client_served.set()
         try:
             if index:
-                self.server.host.welcome(caller)
+                self.server.host.add_root(caller)
         except MooringsError as error:  # the first tool call tries again, and tells the user
             log.warning("%s was not added: %s", caller.root, error)
 

@@ -9,7 +9,7 @@ from moorings_core.embedding import Model, is_of_model
 from moorings_core.engine import Engine
 from moorings_core.serving.tools import Service
 from moorings_core.store.base import Point
-from moorings_core.store.filters import AllOf, AnyOf, Filter, HasVector, In
+from moorings_core.store.filters import AllOf, AnyOf, Filter, HasVector
 from moorings_core.vector_filling import VectorFiller, lacking_vector
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class _Reembedding:
         index, engine = self._index, self._engine
         if index is None or (any(live.checks for live in index.watched()) and not index.vectors.complete):
             return False
-        where = AllOf(In(schema.KIND, ["file", "code"]), outdated)
+        where = AllOf(schema.OF_CODE, outdated)
         fields = ["information", "state.gist", schema.EMBED_KEY]
         return VectorFiller(engine.collection.code, engine.activity, where, _text_of, fields).step(model)
 

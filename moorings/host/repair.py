@@ -2,10 +2,10 @@
 
 from contextlib import closing
 
+from memory_server.storage.repository import Repository
 from moorings.host.assembly import Host
 from moorings.owner.address import Address
 from moorings.owner.stopping import ownership, stop_owner
-from moorings_core import schema
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 from moorings_core.settings import Settings
@@ -24,7 +24,7 @@ def repair_store(settings: Settings) -> Reply:
         stopped = stop_owner()
         with ownership(Address()), closing(collection):
             collection.repair()
-            memories = collection.memories.count(schema.IS_MEMORY)
+            memories = Repository(host.engine).count()
     served = ["`moorings serve` was stopped. Start it again."] if stopped and not stopped.background else []
     repaired = collection.fresh_notices()
     return {"store": collection.description, "memories": memories, "repaired": repaired, "warnings": served}

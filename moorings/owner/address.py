@@ -19,6 +19,8 @@ _SECRETS = ("EMBEDDING_API_KEY", "MOORINGS_CAPTURE_API_KEY", "MOORINGS_SYNC_URL"
 
 
 class Announcement(NamedTuple):
+    """What an owner writes down so that clients can reach it."""
+
     pid: int
     port: int
     client_secret: str
@@ -31,6 +33,8 @@ class Announcement(NamedTuple):
 
 
 class Address:
+    """The files by which the owner of one store is found and locked."""
+
     def __init__(self) -> None:
         given = setting("MOORINGS_HOME")
         self.home = (Path(given).expanduser() if given else defaults.home()).resolve()

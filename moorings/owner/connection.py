@@ -22,6 +22,8 @@ _GREETING_SECONDS = 60.0
 
 
 class Connection:
+    """A client's connection to the owner."""
+
     def __init__(
         self,
         announcement: Announcement,
@@ -41,7 +43,7 @@ class Connection:
                 raise ConnectionError("Another program has the owner's port.")
             chosen = {name.lower(): value for name in _CLIENT_SETTINGS if (value := setting(name))}
             self._send({"mode": mode, "root": root and str(root), "index": index, "settings": chosen})
-            self.welcome = self._receive()
+            self.add_root = self._receive()
             """In the mode `ui`, the way into the dashboard."""
         except BaseException:
             self.close()

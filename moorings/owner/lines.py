@@ -11,6 +11,8 @@ _SKIP_BYTES = 1024 * 1024
 
 
 class Readable(Protocol):
+    """A stream of lines."""
+
     def readline(self, size: int, /) -> bytes: ...
 
 

@@ -1,1 +1,1 @@
-"""Tying a note to code, and finding that code again, from the collection alone. Paths are from the repo's top."""
+"""Tying a note to code, and finding that code again. It keeps no state. Paths are from the repo's top."""

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 
 from moorings_core import lexical, schema
-from moorings_core.anchors.following import sight
+from moorings_core.anchors.code import CodeView, FileSymbols
+from moorings_core.anchors.following import snapshot_of
 from moorings_core.anchors.likeness import parameters
-from moorings_core.anchors.model import Anchor, Spot
-from moorings_core.anchors.view import CodeView, File
+from moorings_core.anchors.model import Anchor, SymbolLocation
 from moorings_core.credentials import find_credential
 from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout
@@ -20,7 +20,7 @@ _LISTED = 10
 
 
 class AmbiguousAnchorError(MooringsError):
-    """The message lists the candidates."""
+    """An anchor that fits several things. The message lists them."""
 
 
 def path_from_top(checkout: Checkout | None, given: str) -> str:
@@ -52,45 +52,47 @@ def request(checkout: Checkout | None, path: str | None, symbol: str | None, lin
     return Anchor(id=_id(path, symbol, str(line or "")), path=path, symbol=symbol, line=line or 0)
 
 
-def bound(view: CodeView, spot: Spot, *, auto: bool = False) -> Anchor | None:
-    seen = sight(view, spot)
-    wanted = Anchor(id=_id(*spot.place, parameters(spot.symbol.signature, spot.symbol.name)), auto=auto)
+def bound(view: CodeView, location: SymbolLocation, *, auto: bool = False) -> Anchor | None:
+    seen = snapshot_of(view, location)
+    wanted = Anchor(id=_id(*location.place, parameters(location.symbol.signature, location.symbol.name)), auto=auto)
     return wanted.confirmed(seen, view.checkout.repo) if seen else None
 
 
-def find(view: CodeView, wanted: Anchor) -> Spot | None:
+def find(view: CodeView, wanted: Anchor) -> SymbolLocation | None:
     """None if the checkout does not have it. Raises MooringsError if it has several, or cannot have it."""
     paths = paths_like(view, wanted.path) if wanted.path else []
     if wanted.path and not paths and any(each.startswith(wanted.path + "/") for each in view.hashes):
         raise MooringsError(f"{wanted.path} is a folder. Anchor to a file or a symbol in it.")
     if wanted.symbol:
-        spots = named(view.files(paths), wanted.symbol) if wanted.path else defined(view, wanted.symbol)
-        if wanted.line and len(spots) > 1:
-            spots = [spot for spot in spots if _holds(spot, wanted.line)] or spots
-        if len({spot.path for spot in spots}) == 1:
-            spots = [spot for spot in spots if spot.symbol.qualified == wanted.symbol] or spots
+        locations = named(view.files(paths), wanted.symbol) if wanted.path else defined(view, wanted.symbol)
+        if wanted.line and len(locations) > 1:
+            locations = [location for location in locations if _holds(location, wanted.line)] or locations
+        if len({location.path for location in locations}) == 1:
+            locations = [location for location in locations if location.symbol.qualified == wanted.symbol] or locations
     elif wanted.line and len(paths) == 1:
-        spots = [_around(file, wanted.line) for file in view.files(paths)]
+        locations = [_around(file, wanted.line) for file in view.files(paths)]
     else:
-        spots = [file.whole for file in view.files(paths[: _LISTED + 1])]
-    if len(spots) > 1:
+        locations = [file.whole for file in view.files(paths[: _LISTED + 1])]
+    if len(locations) > 1:
         asked = ":".join(filter(None, (path_from_root(view.checkout, wanted.path), wanted.symbol)))
-        listed = "; ".join(_label(view.checkout, spot) for spot in spots[:_LISTED])
+        listed = "; ".join(_label(view.checkout, location) for location in locations[:_LISTED])
         raise AmbiguousAnchorError(
             f"The anchor {asked} is ambiguous. Give the path and the full name or the line of one of these: "
-            f"{listed}{' and more' if len(spots) > _LISTED else ''}."
+            f"{listed}{' and more' if len(locations) > _LISTED else ''}."
         )
-    return spots[0] if spots else None
+    return locations[0] if locations else None
 
 
-def near_misses(view: CodeView, wanted: Anchor) -> tuple[Spot, ...]:
+def near_misses(view: CodeView, wanted: Anchor) -> tuple[SymbolLocation, ...]:
     """What a writer may have meant by something that is not there."""
     files = view.files((paths_like(view, wanted.path) or view.named_like(wanted.path))[:_LISTED])
     if not wanted.symbol:
         return tuple(file.whole for file in files)
-    spots = [spot for file in files for spot in file.spots]
-    close = difflib.get_close_matches(_parts(wanted.symbol)[0].rpartition(".")[2], {s.symbol.name for s in spots})
-    return tuple([spot for spot in spots if spot.symbol.name in close] or defined(view, wanted.symbol))[:_LISTED]
+    locations = [location for file in files for location in file.locations]
+    close = difflib.get_close_matches(_parts(wanted.symbol)[0].rpartition(".")[2], {s.symbol.name for s in locations})
+    return tuple([location for location in locations if location.symbol.name in close] or defined(view, wanted.symbol))[
+        :_LISTED
+    ]
 
 
 def paths_like(view: CodeView, path: str) -> list[str]:
@@ -101,7 +103,7 @@ def paths_like(view: CodeView, path: str) -> list[str]:
     return [each for each in view.named_like(path) if f"/{each.casefold()}".endswith(ending)]
 
 
-def defined(view: CodeView, symbol: str) -> list[Spot]:
+def defined(view: CodeView, symbol: str) -> list[SymbolLocation]:
     parts = _parts(symbol)[0].split(".")
     found = named(view.defining(".".join(parts[-2:]).lower()), symbol)
     if found or len(parts) < 2:
@@ -111,20 +113,24 @@ def defined(view: CodeView, symbol: str) -> list[Spot]:
     return named(files, parts[-1])
 
 
-def named(files: Sequence[File], symbol: str) -> list[Spot]:
+def named(files: Sequence[FileSymbols], symbol: str) -> list[SymbolLocation]:
     """By the end of the qualified name. `add(int)` picks among overloads, and a definition beats a declaration."""
     name, listed = _parts(symbol)
-    spots = [spot for file in files for spot in file.spots]
+    locations = [location for file in files for location in file.locations]
     found = (
-        [spot for spot in spots if is_called(spot.symbol.qualified, symbol)]
-        or [spot for spot in spots if is_called(spot.symbol.qualified, name)]
-        or [spot for spot in spots if is_called(spot.symbol.qualified.casefold(), name.casefold())]
+        [location for location in locations if is_called(location.symbol.qualified, symbol)]
+        or [location for location in locations if is_called(location.symbol.qualified, name)]
+        or [location for location in locations if is_called(location.symbol.qualified.casefold(), name.casefold())]
     )
     if listed is not None and len(found) > 1:
-        found = [spot for spot in found if _takes(spot, listed)] or found
-    found = [spot for spot in found if spot.symbol.kind not in ("declaration", "section")] or found
-    owners = {spot.place for spot in found}
-    return [spot for spot in found if not spot.symbol.container or (spot.path, spot.symbol.container) not in owners]
+        found = [location for location in found if _takes(location, listed)] or found
+    found = [location for location in found if location.symbol.kind not in ("declaration", "section")] or found
+    owners = {location.place for location in found}
+    return [
+        location
+        for location in found
+        if not location.symbol.container or (location.path, location.symbol.container) not in owners
+    ]
 
 
 def is_called(qualified: str, name: str) -> bool:
@@ -141,8 +147,8 @@ def _parts(symbol: str) -> tuple[str, str | None]:
     return _SEPARATOR.sub(".", name.strip()), rest.rpartition(")")[0] if bracket else None
 
 
-def _takes(spot: Spot, listed: str) -> bool:
-    asked, actual = listed.split(","), parameters(spot.symbol.signature, spot.symbol.name).split(",")
+def _takes(location: SymbolLocation, listed: str) -> bool:
+    asked, actual = listed.split(","), parameters(location.symbol.signature, location.symbol.name).split(",")
     return (
         len(asked) == len(actual)
         and bool(listed.strip()) == bool(actual[0])
@@ -153,19 +159,19 @@ def _takes(spot: Spot, listed: str) -> bool:
     )
 
 
-def _holds(spot: Spot, line: int) -> bool:
-    return spot.symbol.start_line <= line <= spot.symbol.end_line
+def _holds(location: SymbolLocation, line: int) -> bool:
+    return location.symbol.start_line <= line <= location.symbol.end_line
 
 
-def _around(file: File, line: int) -> Spot:
+def _around(file: FileSymbols, line: int) -> SymbolLocation:
     if not _holds(file.whole, line):
         raise MooringsError(f"{file.whole.path} has no line {line}.")
-    around = [spot for spot in file.spots if _holds(spot, line)]
-    return min(around, key=lambda spot: spot.symbol.end_line - spot.symbol.start_line, default=file.whole)
+    around = [location for location in file.locations if _holds(location, line)]
+    return min(around, key=lambda location: location.symbol.end_line - location.symbol.start_line, default=file.whole)
 
 
-def _label(checkout: Checkout, spot: Spot) -> str:
-    path, symbol = path_from_root(checkout, spot.path), spot.symbol
+def _label(checkout: Checkout, location: SymbolLocation) -> str:
+    path, symbol = path_from_root(checkout, location.path), location.symbol
     return f"{path}:{symbol.qualified} (line {symbol.start_line}, {symbol.signature})" if symbol.name else path
 
 

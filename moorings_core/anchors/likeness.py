@@ -6,15 +6,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from moorings_core.anchors.model import Sighting, Spot
+from moorings_core.anchors.model import SymbolLocation, SymbolSnapshot
+from moorings_core.languages import LANGUAGES, language_of
 
 Features = frozenset[int]
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_HASH_COMMENTS = r'''#[^\n]*+|"""(?s:.*?)(?:"""|\Z)'''
-_COMMENTS = dict.fromkeys(("py", "pyi", "rb", "sh", "bash", "ex", "exs", "yml", "yaml", "toml"), _HASH_COMMENTS)
-_COMMENTS |= dict.fromkeys(("lua", "sql"), r"--[^\n]*+") | dict.fromkeys(("md", "rst", "txt"), "(?!)")
-_SLASH_COMMENTS = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENTS = {"#": r'''#[^\n]*+|"""(?s:.*?)(?:"""|\Z)''', "--": r"--[^\n]*+", "//": r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"}
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _BOILERPLATE = frozenset(
     """abstract class const def defp do else end final fn fun func function if int let local new override Override
@@ -30,7 +28,7 @@ _MARK_WIDTH = 4
 
 def features(source: str, name: str, path: str) -> Features:
     """Its words, and its pairs of tokens, without comments or its own name."""
-    code = _comments(path.rpartition(".")[2].lower()).sub(lambda found: found["string"] or " ", source)
+    code = _comments(LANGUAGES[language_of(path)].comments).sub(lambda found: found["string"] or " ", source)
     tokens = ["." if token == name else token for token in _TOKEN.findall(code)]
     words = {token for token in tokens if token[0].isalnum() or token[0] == "_"} - _BOILERPLATE
     pairs = (pair for pair in pairwise(tokens) if pair[0] in words or pair[1] in words)
@@ -38,8 +36,8 @@ def features(source: str, name: str, path: str) -> Features:
 
 
 @lru_cache(maxsize=64)
-def _comments(ending: str) -> re.Pattern[str]:
-    return re.compile(f"{_COMMENTS.get(ending, _SLASH_COMMENTS)}|(?P<string>{_STRING})")
+def _comments(style: str) -> re.Pattern[str]:
+    return re.compile(f"{_COMMENTS.get(style, '(?!)')}|(?P<string>{_STRING})")
 
 
 @lru_cache(maxsize=1024)
@@ -47,7 +45,7 @@ def _remembered_features(source: str, name: str, path: str) -> Features:
     return features(source, name, path)
 
 
-def features_of(seen: Sighting) -> Features:
+def features_of(seen: SymbolSnapshot) -> Features:
     return _remembered_features(seen.source, seen.name, seen.path)
 
 
@@ -68,7 +66,7 @@ def parameters(signature: str, name: str) -> str:
     return " ".join(_TOKEN.findall(rest)).removesuffix(" ,")
 
 
-class Mark(NamedTuple):
+class CodeMark(NamedTuple):
     """What identifies a piece of code, each part as a short hash."""
 
     folder: str
@@ -79,21 +77,21 @@ class Mark(NamedTuple):
     fingerprint: str
 
     @classmethod
-    def of(cls, code: Sighting | Spot) -> "Mark":
-        symbol = code.symbol if isinstance(code, Spot) else code
+    def of(cls, code: SymbolSnapshot | SymbolLocation) -> "CodeMark":
+        symbol = code.symbol if isinstance(code, SymbolLocation) else code
         return _mark(code.path, symbol.container, symbol.name, symbol.signature, symbol.fingerprint)
 
     @classmethod
-    def read_all(cls, text: str) -> list["Mark"]:
+    def read_all(cls, text: str) -> list["CodeMark"]:
         starts = range(0, _MARK_WIDTH * len(cls._fields), _MARK_WIDTH)
         return [cls._make(each[at : at + _MARK_WIDTH] for at in starts) for each in text.split()]
 
-    def resemblance(self, other: "Mark") -> int:
+    def resemblance(self, other: "CodeMark") -> int:
         return sum(weight for weight, own, its in zip(_MARK_WEIGHTS, self, other, strict=True) if own == its)
 
 
 @lru_cache(maxsize=1 << 14)
-def _mark(path: str, container: str, name: str, signature: str, fingerprint: str) -> Mark:
+def _mark(path: str, container: str, name: str, signature: str, fingerprint: str) -> CodeMark:
     folder, _, file = path.rpartition("/")
     parts = (folder, file, container, name or file, parameters(signature, name), fingerprint)
-    return Mark._make(f"{zlib.crc32(part.encode(errors='replace')):08x}"[:_MARK_WIDTH] for part in parts)
+    return CodeMark._make(f"{zlib.crc32(part.encode(errors='replace')):08x}"[:_MARK_WIDTH] for part in parts)

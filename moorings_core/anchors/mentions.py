@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from moorings_core.anchors.binding import defined, is_called, named, paths_like, plain_name
-from moorings_core.anchors.model import Spot
-from moorings_core.anchors.view import CodeView
+from moorings_core.anchors.code import CodeView
+from moorings_core.anchors.model import SymbolLocation
 
 _WORD = re.compile(r"(?P<tick>`)?(?P<word>[\w./\\@$:#-]++)(?P<call>\((?!s\)))?")
 _IDENTIFIER = re.compile(r"[^\W\d][\w$]*+(?:\.[^\W\d][\w$]*+)*+")
@@ -23,9 +23,9 @@ def mentioned_paths(text: str) -> list[str]:
     return list(islice(dict.fromkeys(word for word in words if "." in word or "/" in word), _LOOKUPS))
 
 
-def mentioned(view: CodeView, text: str) -> list[Spot]:
+def mentioned(view: CodeView, text: str) -> list[SymbolLocation]:
     """Those that match exactly one thing in the checkout."""
-    found: list[Spot] = []
+    found: list[SymbolLocation] = []
     lookups = 0
     for word, marked in dict.fromkeys(_words(text)):
         path, _, rest = word.partition(":")
@@ -36,15 +36,15 @@ def mentioned(view: CodeView, text: str) -> list[Spot]:
                 found.append(inside[0] if len(inside) == 1 else file.whole)
         elif _IDENTIFIER.fullmatch(name := plain_name(word)) and (marked or _LOOKS_LIKE_CODE.search(name)):
             lookups += 1
-            spots = [spot for spot in defined(view, name) if _is_exactly(spot, name)]
-            found += spots if len(spots) == 1 else []
+            locations = [location for location in defined(view, name) if _is_exactly(location, name)]
+            found += locations if len(locations) == 1 else []
         if lookups >= _LOOKUPS:
             break
     return list(dict.fromkeys(found))[:_FOUND]
 
 
-def _is_exactly(spot: Spot, name: str) -> bool:
-    return spot.symbol.kind != "section" and is_called(name, spot.symbol.name)
+def _is_exactly(location: SymbolLocation, name: str) -> bool:
+    return location.symbol.kind != "section" and is_called(name, location.symbol.name)
 
 
 def _words(text: str) -> Iterator[tuple[str, bool]]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from moorings_core.outline import Symbol
 from moorings_core.store.base import Payload
 
-Status = Literal["current", "changed", "missing", "unverified"]
+AnchorStatus = Literal["current", "changed", "missing", "unverified"]
 FILE = "file"
 """The kind of an anchor on a whole file."""
 
@@ -16,10 +16,18 @@ _EARLIER_VERSIONS = 4
 _FINGERPRINTS = 200
 
 
-class Sighting(BaseModel):
+class AnchorRequest(NamedTuple):
+    """The code that a writer names, before it is looked up."""
+
+    path: str | None = None
+    symbol: str | None = None
+    line: int | None = None
+
+
+class SymbolSnapshot(BaseModel):
     """A file or a symbol, as it was at one time."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="allow")
 
     path: str = ""
     symbol: str = ""
@@ -50,8 +58,8 @@ class Sighting(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-class Anchor(Sighting):
-    """The code as last confirmed. Until it has been seen there is no fingerprint, only what the writer asked for."""
+class Anchor(SymbolSnapshot):
+    """The code that a memory is about, as last confirmed. Until it is seen, it has only what the writer asked for."""
 
     id: str = ""
     repo: str = ""
@@ -59,7 +67,7 @@ class Anchor(Sighting):
     """The memory's text named it."""
     fingerprints: tuple[str, ...] = ()
     """The others that were confirmed."""
-    earlier: tuple[Sighting, ...] = ()
+    earlier: tuple[SymbolSnapshot, ...] = ()
 
     @classmethod
     def read(cls, stored: Payload) -> "Anchor":
@@ -70,14 +78,14 @@ class Anchor(Sighting):
             return cls.model_validate({key: str(stored.get(key) or "") for key in ("id", "path", "symbol")})
 
     @property
-    def versions(self) -> tuple[Sighting, ...]:
+    def versions(self) -> tuple[SymbolSnapshot, ...]:
         """Newest first."""
         return (self, *self.earlier) if self.fingerprint else ()
 
     def vouches_for(self, fingerprint: str) -> bool:
         return fingerprint == self.fingerprint or fingerprint in self.fingerprints
 
-    def confirmed(self, seen: Sighting, repo: str) -> "Anchor":
+    def confirmed(self, seen: SymbolSnapshot, repo: str) -> "Anchor":
         """What was confirmed before stays so, or confirming on one branch would flag the memory on the others."""
         if (seen.place, seen.fingerprint) == (self.place, self.fingerprint):
             return self
@@ -93,11 +101,11 @@ class Anchor(Sighting):
         )
 
 
-def bare(seen: Sighting) -> Sighting:
-    return Sighting(**{name: getattr(seen, name) for name in Sighting.model_fields})
+def bare(seen: SymbolSnapshot) -> SymbolSnapshot:
+    return SymbolSnapshot(**{name: getattr(seen, name) for name in SymbolSnapshot.model_fields})
 
 
-class Spot(NamedTuple):
+class SymbolLocation(NamedTuple):
     """Something that is in a checkout now. A file is a symbol of the kind FILE, without a name."""
 
     path: str
@@ -108,15 +116,17 @@ class Spot(NamedTuple):
         return self.path, self.symbol.qualified
 
 
-class Standing(NamedTuple):
-    status: Status
-    spot: Spot | None
-    base: Sighting
+class AnchorResolution(NamedTuple):
+    """An anchor's status and place in one checkout."""
+
+    status: AnchorStatus
+    location: SymbolLocation | None
+    base: SymbolSnapshot
     """The confirmed version that this checkout's code is compared with."""
-    last: Sighting
+    last: SymbolSnapshot
     """As this checkout last had it."""
-    candidates: tuple[Spot, ...] = ()
+    candidates: tuple[SymbolLocation, ...] = ()
 
     @property
     def place(self) -> tuple[str, str]:
-        return self.spot.place if self.spot else self.last.place
+        return self.location.place if self.location else self.last.place

@@ -39,7 +39,7 @@ def _name_in(file: Path) -> str:
     return file.read_text("utf-8", "replace").strip() if file.exists() else ""
 
 
-class Identity:
+class RepoIdentity:
     """The aliases that a folder's repo may be known by."""
 
     def __init__(self, folder: Path, machine: str) -> None:
@@ -76,17 +76,17 @@ class Identity:
         )
 
 
-class Identities:
-    """Keeps each for a while, as working one out runs git."""
+class RepoIdentities:
+    """The identities of folders, each kept for a while, as working one out runs git."""
 
     def __init__(self, machine: str) -> None:
         self._machine = machine
-        self._known: dict[Path, tuple[float, object, Identity]] = {}
+        self._known: dict[Path, tuple[float, object, RepoIdentity]] = {}
 
-    def of(self, folder: Path) -> Identity:
+    def of(self, folder: Path) -> RepoIdentity:
         cached, stamp = self._known.get(folder), _git_stamp(folder)
         if cached is None or cached[1] != stamp or time.monotonic() - cached[0] > _REIDENTIFY_SECONDS:
-            cached = self._known[folder] = time.monotonic(), stamp, Identity(folder, self._machine)
+            cached = self._known[folder] = time.monotonic(), stamp, RepoIdentity(folder, self._machine)
         return cached[2]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from moorings_core import clock, git
 from moorings_core.collection import Collection
 from moorings_core.errors import MooringsError
-from moorings_core.repos.identity import FOLDER, NAMED, REMOTE, ROOT, Identities
+from moorings_core.repos.identity import FOLDER, NAMED, REMOTE, ROOT, RepoIdentities
 from moorings_core.store.base import Payload
 
 _REREAD_SECONDS = 2.0
@@ -19,6 +19,8 @@ _REREAD_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Repo:
+    """A project, whatever its clones and folders are called. Memories belong to one."""
+
     id: str
     name: str
     aliases: list[str] = field(default_factory=list)
@@ -35,6 +37,8 @@ class Repo:
 
 @dataclass(frozen=True)
 class Checkout:
+    """One folder of a repo on one machine. Code belongs to one."""
+
     id: str
     repo: str
     machine: str
@@ -56,6 +60,8 @@ def _digest(text: str, size: int) -> str:
 
 
 class Registry:
+    """Finds and records repos and checkouts."""
+
     def __init__(self, collection: Collection, machine: str, *, shared: bool) -> None:
         """Unless the collection is `shared` with other machines, all its folders are this one's, under any name."""
         self.machine = machine
@@ -65,7 +71,7 @@ class Registry:
         self._read_at = -_REREAD_SECONDS
         self._repos: dict[str, Repo] = {}
         self._checkouts: dict[str, Checkout] = {}
-        self._identities = Identities(machine)
+        self._identities = RepoIdentities(machine)
 
     def reload(self, *, force: bool = True) -> None:
         with self._lock:

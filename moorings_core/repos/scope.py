@@ -19,6 +19,15 @@ _OWN_REPO = re.compile(r"\./?|(?:current|this|my|own)(?:[ _-]?(?:repo|repository
 
 
 @dataclass(frozen=True)
+class Principal:
+    """Who is asking, and what they may see. The default is the store's owner."""
+
+    name: str = "the owner"
+    repos: frozenset[str] | None = None
+    """The ids of the repos whose memories they may read and write. None for all."""
+
+
+@dataclass(frozen=True)
 class Caller:
     """What a connection says about itself."""
 
@@ -31,10 +40,15 @@ class Caller:
     """It is the user's own command and not an agent, so it may use the tools that take paths."""
     choices: dict[str, object] = field(default_factory=dict)
     """Its own values of the settings that belong to the collection."""
+    principal: Principal = Principal()
+    remote: bool = False
+    """Its files are on another machine, and it reaches this one through MOORINGS_URL."""
 
 
 @dataclass(frozen=True)
 class Scope:
+    """The repo and checkout that a call is about."""
+
     repo: Repo | None = None
     """None covers every repo. It may be one that is not saved yet."""
     checkout: Checkout | None = None
@@ -45,7 +59,7 @@ class Scope:
 
     @property
     def argument(self) -> str:
-        """A `repo` argument that gives another service this same scope."""
+        """The scope as a tool's `repo` argument, for a call that leaves the process or is made later."""
         if self.repo is None:
             return schema.EVERY_REPO
         return f"{_EXACT}{self.checkout.id if self.checkout else ''}:{self.repo.id}:{self.repo.name}"

@@ -48,6 +48,8 @@ class Arguments(BaseModel):
 
 
 class SearchArguments(Arguments):
+    """The base of the arguments of a tool that takes a query."""
+
     query: QueryText = Field(description="What to look for.")
     phrasings: list[QueryText] = Field([], max_length=limits.PHRASINGS, description="Other wordings of the query.")
 

@@ -22,6 +22,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
+    """Refuses HTTP requests with a wrong host, origin or token."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._token = settings.moorings_token.get_secret_value() if settings.moorings_token else None

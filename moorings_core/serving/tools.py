@@ -30,7 +30,7 @@ _OPAQUE = ("metadata", "inputSchema")
 
 @dataclass(frozen=True)
 class Tool:
-    """`handler(arguments, caller)` gives the tool its name, its description and, by annotation, its arguments."""
+    """An MCP tool. `handler(arguments, caller)` gives its name, description and, by annotation, arguments."""
 
     handler: Callable[[Any, Caller], Reply]
     tier: Tier
@@ -59,6 +59,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class Prompt:
+    """An MCP prompt."""
+
     name: str
     description: str
     text: str
@@ -93,16 +95,18 @@ class Tools(Protocol):
         """Raises MooringsError and nothing else."""
 
 
-class DiscoverArguments(Arguments):
+class _DiscoverArguments(Arguments):
     query: str = Field("", description="Words or a tool's name; the matching tools come with their arguments.")
 
 
-class CallArguments(Arguments):
+class _CallArguments(Arguments):
     name: str = Field(description="The tool's name.")
     arguments: dict[str, Any] = Field({}, description="Its arguments.")
 
 
 class Toolbox:
+    """Lists some services' tools, and checks and runs calls to them."""
+
     def __init__(
         self,
         services: Iterable[Service],
@@ -141,7 +145,7 @@ class Toolbox:
         except MooringsError:
             raise
         except Exception as error:
-            log.exception("%s failed", name)
+            log.exception("%s failed for %s", name, caller.principal.name)
             raise MooringsError(
                 f"{name} met an internal error ({type(error).__name__}). The log has details."
             ) from error
@@ -149,7 +153,7 @@ class Toolbox:
             self.observe(name, time.perf_counter() - started, failed)
         return reply
 
-    def discover_tools(self, arguments: DiscoverArguments, caller: Caller) -> Reply:
+    def discover_tools(self, arguments: _DiscoverArguments, caller: Caller) -> Reply:
         """Describe the further tools that are not listed. Run them with call_tool."""
         shown = {tool["name"] for tool in self.listed(caller.tier)}
         every = self.listed("all")
@@ -161,7 +165,7 @@ class Toolbox:
         ]
         return {"tools": named or about}
 
-    def call_tool(self, arguments: CallArguments, caller: Caller) -> Reply:
+    def call_tool(self, arguments: _CallArguments, caller: Caller) -> Reply:
         """Run any tool by name, also one that is not listed."""
         tool = self.tools.get(arguments.name)
         if tool and (tool.tier == "local" or tool.name == "call_tool"):

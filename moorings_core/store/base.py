@@ -15,6 +15,8 @@ _PAGE = 256
 
 
 class Sparse(NamedTuple):
+    """A sparse vector."""
+
     indices: list[int]
     values: list[float]
 
@@ -24,6 +26,8 @@ Vectors = Mapping[str, Sparse | Dense]
 
 
 class Point(NamedTuple):
+    """A payload and its vectors under an id."""
+
     id: str
     """A UUID in its usual spelling."""
     payload: Payload
@@ -31,12 +35,16 @@ class Point(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """A point that a search found."""
+
     id: str
     score: float
     payload: Payload
 
 
 class Query(NamedTuple):
+    """A search by one named vector."""
+
     using: str
     vector: Sparse | Dense
     where: Filter
@@ -45,24 +53,26 @@ class Query(NamedTuple):
 
 
 class Order(NamedTuple):
-    """By an indexed number or time. Points without the key are left out, and ties come in any order."""
+    """A scroll's order, by an indexed number or time. Points without the key are left out; ties come in any order."""
 
     key: str
     descending: bool = False
 
 
 class Layout(NamedTuple):
+    """The sparse vectors and payload indexes that a store must have."""
+
     sparse_vectors: Sequence[str]
     indexes: Mapping[str, IndexType]
 
 
 class Store(Protocol):
-    """Safe to share between threads. A write is visible, and survives the process, once its call returns."""
+    """Holds points, for any thread. A write is visible, and survives the process, once its call returns."""
 
     def exists(self) -> bool: ...
 
     def prepare(self) -> None:
-        """Create whatever is missing of the layout. Several processes may do so at once."""
+        """Create whatever is missing of the layout, in an old store too. Several processes may do so at once."""
 
     def dense_vectors(self) -> dict[str, int]:
         """Width by name."""

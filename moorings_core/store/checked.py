@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class CheckedStore(EdgeStore):
-    """For code, which can be indexed again."""
+    """An embedded store that is emptied if it is damaged: for code, which can be indexed again."""
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         super().__init__(folder, layout)

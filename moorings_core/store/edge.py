@@ -37,7 +37,7 @@ _Operation = edge.UpdateOperation
 
 
 class EdgeStore:
-    """Points stay in a plain segment, because sealing one rebuilds its payload indexes while holding the GIL."""
+    """A `Store` in this process. Its segment is never sealed, as that rebuilds its indexes while holding the GIL."""
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         self._folder = folder
@@ -58,6 +58,8 @@ class EdgeStore:
             missing = {key: kind for key, kind in self._layout.indexes.items() if key not in indexed}
             for key, kind in missing.items():
                 self._update(_Operation.create_field_index(key, _INDEX_TYPES[kind]), 0)
+            for name in set(self._layout.sparse_vectors) - self._config()["sparse_vectors"].keys():
+                self._update(_Operation.create_sparse_vector(name, edge.Modifier.Idf), 0)
 
     def _create(self) -> None:
         """Built aside and renamed, so that a kill halfway leaves no shard that cannot be opened."""
@@ -129,10 +131,12 @@ class EdgeStore:
         if shutil.disk_usage(self._folder).free > size + _RESERVE_BYTES:
             shard.optimize()
 
-    def dense_vectors(self) -> dict[str, int]:
+    def _config(self) -> Any:
         with self._shard():  # the binding has no getter for a live shard's configuration
-            config = orjson.loads((self._folder / "edge_config.json").read_bytes())
-        return {name: params["size"] for name, params in config["vectors"].items()}
+            return orjson.loads((self._folder / "edge_config.json").read_bytes())
+
+    def dense_vectors(self) -> dict[str, int]:
+        return {name: params["size"] for name, params in self._config()["vectors"].items()}
 
     def add_dense_vector(self, name: str, size: int) -> None:
         with self._lock:

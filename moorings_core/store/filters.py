@@ -14,6 +14,8 @@ class Eq:
 
 @dataclass(frozen=True, slots=True)
 class In:
+    """The value, or one element of a list, is among these."""
+
     key: str
     values: Collection[str] | Collection[int]
 
@@ -55,16 +57,22 @@ class IsEmpty:
 
 @dataclass(frozen=True, slots=True)
 class HasId:
+    """The point has one of these ids."""
+
     ids: Collection[str]
 
 
 @dataclass(frozen=True, slots=True)
 class HasVector:
+    """The point has this named vector."""
+
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class Not:
+    """The condition does not hold."""
+
     condition: "Filter"
 
 

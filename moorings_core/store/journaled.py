@@ -34,7 +34,7 @@ _SALVAGED = (
 
 
 class JournaledStore(CheckedStore):
-    """For memories, which cannot be made again."""
+    """An embedded store that is rebuilt from a journal if it is damaged: for memories."""
 
     def __init__(self, folder: Path, layout: Layout, aside: Path, tell: Callable[[str], None]) -> None:
         """Damaged files go to a dated folder in `aside`, and `tell` gets a sentence for the user."""

@@ -36,6 +36,8 @@ def connect(url: str, api_key: str | None) -> QdrantClient:
 
 
 class ServerStore:
+    """A `Store` in a collection on a Qdrant server."""
+
     def __init__(self, client: QdrantClient, name: str, layout: Layout, *, shards: int = 1, replicas: int = 1) -> None:
         self._client = client
         self._name = name
@@ -74,6 +76,9 @@ class ServerStore:
             for key, kind in self._layout.indexes.items():
                 if key not in found.payload_schema:
                     qdrant.create_payload_index(self._name, key, models.PayloadSchemaType(kind))
+            for name in set(self._layout.sparse_vectors) - set(found.config.params.sparse_vectors or ()):
+                sparse = models.SparseVectorConfig(modifier=models.Modifier.IDF)
+                qdrant.create_vector_name(self._name, name, models.SparseVectorNameConfig(sparse=sparse))
 
     def _create(self, qdrant: QdrantClient) -> None:
         idf = models.SparseVectorParams(modifier=models.Modifier.IDF)

@@ -105,6 +105,8 @@ async def test_two_processes_blend_over_sse_and_survive_each_other(moorings, tmp
                     started = time.monotonic()
                     assert await search() == "code only"
                     assert time.monotonic() - started >= 3
+                    again = await call(indexer, "context_search", query="backoff")
+                    assert "go on without it" in str(again["warnings"])
                     psutil.Process(memory.pid).resume()
                     assert await search() == "blended"
                 memory.kill()

@@ -51,7 +51,7 @@ def fill(host, root):
     call("memory_retention", action="set", workspace="ops", max_count=500)
     call("session_index", session_id="first", messages=[{"role": "user", "content": "Is the cart taxed?", "id": "m1"}])
     host.memories.recalled([pnpm])
-    eventually(lambda: host.memories.unembedded() == 0)
+    eventually(lambda: host.memories.embedder.waiting() == 0)
 
 
 def copy_store(source, target, root):

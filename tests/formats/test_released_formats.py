@@ -45,7 +45,7 @@ def store(request, tmp_path_factory):
 
 
 def test_its_memories_are_found_with_all_that_belongs_to_them(store):
-    assert not store.host.memories.unembedded()
+    assert not store.host.memories.embedder.waiting()
     cents = store.find("how is money represented in a sum?")
     assert cents["information"] == "Totals are whole cents"
     assert cents["metadata"].items() >= {"type": "decision", "tags": ["money"], "ticket": 7}.items()

@@ -23,7 +23,7 @@ class Client:
 
     @property
     def scope(self):
-        return self.memories.scope(Caller(repo=self.repo))
+        return self.memories.seen_by(Caller(repo=self.repo)).scope()
 
     def add(self, text, **metadata):
         return self.memory_store(information=text, metadata=metadata)["id"]

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
+from memory_server.model.dates import date_terms, named_dates
+from memory_server.model.periods import read_period
 from memory_server.organising.curation import Curator
-from memory_server.periods import read_period
-from memory_server.recall.dates import date_terms, named_dates
 from moorings.host.assembly import Host
 from moorings_core import clock
 from moorings_core.embedding import Model

@@ -38,7 +38,7 @@ def test_without_the_model_memories_work_on_keywords_and_get_their_vectors_after
     for job in jobs:
         job.start()
     try:
-        eventually(lambda: offline.memories.unembedded() == 0)
+        eventually(lambda: offline.memories.embedder.waiting() == 0)
     finally:
         for job in jobs:
             job.stop()

@@ -3,7 +3,6 @@ import pytest
 from moorings_core import schema
 from moorings_core.collection import Collection
 from moorings_core.errors import MooringsError
-from moorings_core.records import Records
 from moorings_core.store.base import Point, scan
 from moorings_core.store.filters import AllOf
 
@@ -36,10 +35,5 @@ def test_a_collection_that_is_not_ours_is_refused_untouched(settings):
 
 
 def test_a_lease_has_one_holder_until_it_ends(engine):
-    ours, theirs = engine.collection.records, Records(engine.collection.memories)
-    assert [ours.lease("job", 60), theirs.lease("job", 60), ours.lease("job", -1), theirs.lease("job", 60)] == [
-        True,
-        False,
-        True,
-        True,
-    ]
+    turns = [("ours", 60), ("theirs", 60), ("ours", 0), ("theirs", 60)]
+    assert [engine.collection.records.lease("job", *turn) for turn in turns] == [True, False, True, True]

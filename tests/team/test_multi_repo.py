@@ -5,9 +5,9 @@ import re
 import pytest
 
 from moorings_core import schema
+from moorings_core.partitioning.partitions import collection_of
 from moorings_core.store.base import scan
 from moorings_core.store.filters import AllOf, In
-from moorings_core.store.partitions import collection_of
 from tests.indexer.project import SHOP, Project
 from tests.support import make_repo
 from tests.team.hosts import found, running

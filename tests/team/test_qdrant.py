@@ -8,10 +8,10 @@ import pytest
 from pydantic import SecretStr
 
 from moorings.host.assembly import Host
-from moorings.host.remote import Sender, TeamClient
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.team_client import Sender, TeamClient
 from moorings_core.store.server import connect
 from tests.indexer.project import SHOP
 from tests.processes import free_port, http_status

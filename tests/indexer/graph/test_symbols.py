@@ -90,7 +90,7 @@ def test_hits_carry_their_memories_once(graph_of):
 
 def test_an_edit_that_the_watcher_missed_is_not_served(graph_of):
     graph = graph_of(SHOP)
-    graph.host.index.watched()[-1].watcher.stop()
+    graph.host.index.watched()[-1].source.close()
     write(graph.root, {"shop/base.py": "\n\n" + SHOP["shop/base.py"]})
     assert graph.ask("Base.save")["results"][0]["start_line"] == 4
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from indexer.indexing.discovery import Discovery
+from indexer.indexing.disk import DiskSource
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
 from moorings_core.walking import Walker
@@ -15,7 +15,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and spec
 
 
 def listing(root):
-    return Discovery(root, root / "no-home").everything()
+    return DiskSource(root, root / "no-home").everything()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_rules_mean_what_they_mean_to_git(tmp_path, rules, config):
     if config:
         git(tmp_path, "config", *config)
     expected = set(git(tmp_path, "ls-files", "-co", "--exclude-standard").split())
-    discovery = Discovery(tmp_path, tmp_path / "no-home")
+    discovery = DiskSource(tmp_path, tmp_path / "no-home")
     found = discovery.everything()
     assert set(found.files) == expected
     assert "logs" in found.folders  # to be watched, even where all that it holds is ignored
@@ -152,7 +152,7 @@ def test_the_home_folder_is_never_scanned(host, tmp_path, monkeypatch):
     write(tmp_path, {"diary.txt": "private thoughts\n"})
     for root in (tmp_path, tmp_path.parents[-1]):
         caller = Caller(root=root, local=True)
-        host.welcome(caller)
+        host.add_root(caller)
         reply = host.tools.call("context_search", {"query": "thoughts"}, caller)
         assert reply["results"] == []
         assert "--root" in reply["warnings"][0]

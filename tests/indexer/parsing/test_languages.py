@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from indexer.parsing import CONFIG, PROSE, canonical_language, language_of, parse
+from indexer.parsing import parse
+from moorings_core.languages import CONFIG, PROSE, canonical_language, language_of
 
 
 def test_language_of_a_path():

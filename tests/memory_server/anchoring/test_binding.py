@@ -88,7 +88,7 @@ def test_an_anchor_waits_for_its_code(workspace):
     assert [each["symbol"] for each in project.anchor(misspelt)["candidates"]] == ["parse"]
     project.change({"b.py": RENDER})
     assert project.where(waiting) == ("current", "b.py:render")
-    eventually(lambda: project.host.memories.get(waiting).anchors[0].get("fingerprint"))
+    eventually(lambda: project.host.memories.get(waiting).anchors[0].fingerprint)
     project.change({"b.py": RENDER.replace("str(", "repr(")})
     assert project.where(waiting) == ("changed", "b.py:render")
 

@@ -1,12 +1,10 @@
 import errno
 import os
 
-from memory_server.anchoring.service import anchoring_service
-from memory_server.anchoring.watch import Watch
+from memory_server.anchoring.last_seen import SEEN
 from memory_server.memories import Memories
 from memory_server.service import memory_service
 from moorings.host.assembly import Host
-from moorings_core.anchors.trails import TRAIL
 from moorings_core.serving.tools import Toolbox
 from tests.memory_server.anchoring.workspaces import EDITED, PARSE, RENDER, Workspace
 from tests.support import commit, eventually, fresh_settings, git, make_repo, write
@@ -97,13 +95,11 @@ def test_an_unreadable_folder_loses_no_anchor(workspace, monkeypatch):
         folder.chmod(0o755)
 
 
-def test_a_memory_service_without_the_indexer_gives_the_same_answers(workspace):
+def test_a_memory_service_without_the_indexer_gives_the_same_answers(workspace, shared_host, monkeypatch):
+    engine = shared_host.engine
+    monkeypatch.setattr(engine.collection, "shared", True)
     project = workspace({"a.py": PARSE})
-    engine = project.host.engine
-    memories = Memories(engine)
-    watch = Watch(engine, memories.repository, None)
-    watch.shared = True
-    apart = Toolbox([anchoring_service(memories, watch), memory_service(memories)])
+    apart = Toolbox([memory_service(Memories(engine))])
 
     def call(tool, **arguments):
         return apart.call(tool, arguments, project.caller)
@@ -113,6 +109,9 @@ def test_a_memory_service_without_the_indexer_gives_the_same_answers(workspace):
     other = project.remember("a.py:parse", text="Written by another replica")
     project.change(MOVED)
     assert {each["id"] for each in call("memory_anchored", places=[place])["results"]} == {own, other}
+    project.call("memory_outcome", ids=[other], signal=1)
+    first = call("memory_anchored", places=[place])["results"][0]
+    assert (first["id"], first["confidence"]) == (other, 0.667)
     project.call("memory_delete", ids=[other])
     assert [each["id"] for each in call("memory_anchored", places=[place])["results"]] == [own]
     project.change({"b.py": None})
@@ -142,9 +141,9 @@ def test_changes_while_stopped_and_a_restore_into_another_clone(settings, tmp_pa
     try:
         assert (project.where(moved), project.where(gone)) == (("changed", "b.py:read"), ("missing", "c.py:gone"))
         trails = project.host.engine.collection.records
-        eventually(lambda: any("seen" in trail for trail in trails.all(TRAIL, of=moved)))
+        eventually(lambda: any("seen" in trail for trail in trails.all(SEEN, of=moved)))
         project.call("memory_delete", ids=[moved])
-        assert not list(trails.all(TRAIL, of=moved))
+        assert not list(trails.all(SEEN, of=moved))
     finally:
         project.host.close()
 

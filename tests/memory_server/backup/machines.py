@@ -9,12 +9,12 @@ from random import Random
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from memory_server.backup.entries import stored_record
-from memory_server.backup.service import backup_service
 from memory_server.memories import Memories
-from memory_server.model import BACKUP_RECORDS
+from memory_server.model.memory import BACKUP_RECORDS
 from memory_server.service import memory_service
+from memory_server.tools.backup import backup_service
 from moorings_core import schema
+from moorings_core.anchors.model import Anchor
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
@@ -46,7 +46,7 @@ class Machine(ExitStack):
         home = tmp_path_factory.getbasetemp() / "machines" / name
         shutil.rmtree(home / "backups", ignore_errors=True)
         machine = cls(home, moorings_machine=name, **settings)
-        machine.repository.store.delete(Not(Eq(schema.RECORD_TYPE, "format")))
+        machine.engine.collection.memories.delete(Not(Eq(schema.RECORD_TYPE, "format")))
         return machine
 
     def start(self):
@@ -90,7 +90,7 @@ def contents(engine):
     found = {point.id: point.payload for point in scan(store, schema.IS_MEMORY)}
     for payload in found.values():
         payload["state"] = {key: value for key, value in payload["state"].items() if key not in ("write", "writes")}
-    records = map(stored_record, scan(store, schema.IS_RECORD))
+    records = engine.collection.records.scan(schema.IS_RECORD)
     found |= {(each.type, each.key): each.value for each in records if each.type in BACKUP_RECORDS}
     engine.registry.reload()
     return found | {("repo", repo.id): asdict(repo) for repo in engine.registry.repos()}
@@ -130,7 +130,7 @@ def act(machine, random):
 
     def anchor():
         anchors = [{"id": "a1", "path": "src/auth.py", "symbol": "refresh", "fingerprints": [text[:9]]}]
-        machine.repository.update(one, lambda memory: replace(memory, anchors=anchors, anchor_keys=["src/auth.py"]))
+        machine.repository.update(one, lambda memory: replace(memory, anchors=list(map(Anchor.read, anchors))))
 
     def recall():
         machine.memories.recalled([one])

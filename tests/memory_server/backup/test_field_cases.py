@@ -31,8 +31,8 @@ def test_a_backup_holds_no_token_and_restores_twice_under_another_model(host, tm
         del other.engine.embedder.model
         assert (other.restore(file)["created"], other.restore(file)["unchanged"]) == (3, 3)
         assert other.engine.embedder.model(60).size == 3
-        while other.memories.fill_vectors():
+        while other.memories.embedder.step():
             pass
-        assert other.memories.unembedded() == 0
+        assert other.memories.embedder.waiting() == 0
         assert other.contents() == contents(host.engine)
         assert other.call("memory_find", query="horse")["results"][0]["information"] == "Zebras dislike this."

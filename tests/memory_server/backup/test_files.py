@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from memory_server.backup.coverage import Coverage
+from memory_server.backup.coverage import BackupCoverage
 from memory_server.backup.files import own_folder
 from memory_server.backup.operations import back_up
-from memory_server.backup.service import Backups
+from memory_server.memories import Memories
+from memory_server.tools.backup import BackupTools
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError, UnavailableError
 from tests.memory_server.backup.machines import Machine, key_pair
@@ -45,7 +46,7 @@ def test_a_folder_keeps_the_newest_of_each_series_and_nothing_else_is_removed(la
 
 def test_daily_backups_roll_and_pass_over_an_empty_store(tmp_path_factory):
     with Machine.emptied(tmp_path_factory, "laptop", moorings_daily_backups=2) as machine:
-        backups, folder = Backups(machine.memories), own_folder(machine.engine.settings)
+        backups, folder = BackupTools(machine.memories), own_folder(machine.engine.settings)
         folder.mkdir(parents=True)
         old = [folder / f"daily-2020010{day}T120000Z.json" for day in (1, 2)]
         for each in old:
@@ -102,6 +103,6 @@ def test_a_backup_covers_the_collections_of_every_repo(server, tmp_path, file):
         saved, settings = machine.contents(), machine.engine.settings
         machine.engine.close()
         with closing(Engine(settings.model_copy(update={"multi_repo_mode": False}))) as unopened:
-            back_up(unopened, file, Coverage())
+            back_up(Memories(unopened), file, BackupCoverage())
     server.restore(file)
     assert server.contents() == saved

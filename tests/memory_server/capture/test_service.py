@@ -3,9 +3,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory_server.capture import service
-from memory_server.capture.queue import Queue
-from memory_server.capture.worker import Worker
+from memory_server.capture.queue import CaptureQueue
+from memory_server.capture.worker import CaptureWorker
+from memory_server.tools import capture as capture_tools
 from moorings.host.assembly import Host
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.repos.scope import Caller
@@ -36,7 +36,7 @@ class User:
 
     def work(self):
         engine = self.host.engine
-        worker = Worker(self.host.memories, Queue(engine.collection.records, engine.registry.machine))
+        worker = CaptureWorker(self.host.memories, CaptureQueue(engine.collection.records, engine.registry.machine))
         while worker.step():
             pass
 
@@ -65,7 +65,7 @@ def model(shared):
 
 @pytest.fixture
 def user(shared, repo, monkeypatch):
-    monkeypatch.setattr(service, "LAG_SECONDS", 0)
+    monkeypatch.setattr(capture_tools, "LAG_SECONDS", 0)
     return User(shared[0], repo)
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memory_server.capture.transcripts import locate, read_turns, session_of, working_folder
-from memory_server.capture.windows import Cursor, count_turns, next_window
+from memory_server.capture.windows import TranscriptCursor, count_turns, next_window
 from moorings.hook import Answer, Hook
 from moorings_core.errors import MooringsError
 from tests.support import write
@@ -87,7 +87,7 @@ def test_nothing_outside_the_clients_folders_is_read(transcript, tmp_path):
 
 
 def test_a_rewritten_file_is_read_from_its_start(transcript):
-    cursor = next_window(transcript.chat(10).path, Cursor(), 10).after
+    cursor = next_window(transcript.chat(10).path, TranscriptCursor(), 10).after
     assert count_turns(transcript.path, cursor) == (cursor, 10)
     transcript.path.unlink()
-    assert count_turns(transcript.chat(12).path, cursor) == (Cursor(), 12)
+    assert count_turns(transcript.chat(12).path, cursor) == (TranscriptCursor(), 12)

@@ -1,6 +1,6 @@
 import pytest
 
-from memory_server.extensions import Report
+from memory_server.memories import StatusSection
 from memory_server.organising.conflicts import conflict
 from memory_server.writing.writer import Draft
 from moorings_core.errors import MooringsError
@@ -61,13 +61,7 @@ def test_a_candidate_stays_out_of_search_until_it_is_accepted(agent):
         agent.memory_review(action="reject", ids=[good])
 
 
-def test_other_features_add_sections_actions_and_status(offline):
-    extensions, stored, handled = offline.memories.extensions, offline.add("anything"), []
-    extensions.review_sections["extra"] = lambda scope, limit: [{"id": stored}]
-    extensions.review_actions["handle"] = lambda scope, chosen: handled.extend(each.id for each in chosen)
-    extensions.status_sections["extra"] = lambda scope: Report({"queue": 3}, ["The queue is stuck."])
-    assert offline.memory_review()["extra"] == [{"id": stored}]
-    offline.memory_review(action="handle", ids=stored)
-    assert handled == [stored]
+def test_other_features_add_to_the_status(offline):
+    offline.memories.status_sections["extra"] = lambda *_: StatusSection({"queue": 3}, ["The queue is stuck."])
     status = offline.memory_status()
     assert status["extra"] == {"queue": 3} and "The queue is stuck." in status["warnings"]

@@ -1,6 +1,6 @@
-from memory_server.model import DEFAULT_METADATA, Memory
-from memory_server.recall import pool
-from memory_server.recall.selection import live
+from memory_server.model.memory import DEFAULT_METADATA, Memory
+from memory_server.storage import pool
+from memory_server.storage.filters import live
 from moorings_core import clock, schema
 from tests.memory_server.clients import Client
 
@@ -14,6 +14,6 @@ def test_a_search_without_its_filter_still_returns_only_what_the_filter_allows(o
     offline.memories.repository.put(
         Memory(schema.point_id(str(at)), text, metadata | {"repo": repo}) for at, (repo, text) in enumerate(bulk)
     )
-    assert pool.Pool(offline.memories.repository.store, live(mine.scope)).broad
+    assert pool.SearchPool(offline.memories.repository, live(mine.scope)).broad
     assert mine.found("walrus") == [wanted]
     assert len(mine.found("filler")) == 10

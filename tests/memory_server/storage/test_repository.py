@@ -5,9 +5,10 @@ from functools import reduce
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_server.model import TOMBSTONE, Link, Memory, Outcomes
+from memory_server.model.memory import TOMBSTONE, Link, Memory, Outcomes
 from memory_server.storage.merging import compare, merged
-from memory_server.storage.repository import StoredRecord, version_record
+from memory_server.storage.repository import version_record
+from moorings_core.records import StoredRecord
 from moorings_core.store.base import scan
 from moorings_core.store.filters import AllOf
 
@@ -59,9 +60,9 @@ def test_deleting_leaves_no_text_and_nothing_revives_it_but_a_put(offline):
     stone = offline.memories.engine.collection.records.get(TOMBSTONE, stored)
     assert repository.merge([old]).deleted == [stored]
     repository.merge_records([version_record(old)])
-    assert "quixotic" not in json.dumps([point.payload for point in scan(repository.store, AllOf())])
+    assert "quixotic" not in json.dumps([point.payload for point in scan(repository._store, AllOf())])
     repository.put([old])
-    assert (offline.found("quixotic"), repository.buried([stored])) == ([stored], set())
+    assert (offline.found("quixotic"), repository.tombstoned([stored])) == ([stored], set())
     repository.merge_records([StoredRecord(TOMBSTONE, stored, stone, stored)])
     assert offline.found("quixotic") == []
 

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory_server.sync.service import Sync
+from memory_server.tools.sync import SyncTools
 from tests.memory_server.backup.machines import Machine
 from tests.processes import free_port
 
@@ -81,7 +81,7 @@ class Peer(Machine):
         if self.service:
             self.service.close()
         super().start()
-        self.service = Sync(self.memories)
+        self.service = SyncTools(self.memories)
         self.callback(self.service.close)
 
     def sync(self):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_server.model import Memory
-from memory_server.writing.private import split_private, whole_text
+from memory_server.model.memory import Memory
+from memory_server.model.private import split_private, whole_text
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from moorings.cli.app import run
-from moorings.editors.parts import Unit
+from moorings.editors.parts import WholeFile
 from moorings_core.errors import MooringsError
 from tests.editors import isolate, scratch_user
 from tests.support import make_repo, write
@@ -85,7 +85,7 @@ def test_the_service_is_written_and_removed(user):
 def test_systemd_accepts_the_unit_with_an_awkward_path(tmp_path):
     program = tmp_path / "100% $my tööls"
     program.symlink_to(sys.executable)
-    unit = Unit(tmp_path / "moorings.service", [str(program), "serve"])
+    unit = WholeFile(tmp_path / "moorings.service", [str(program), "serve"])
     unit.path.write_text(unit.added(""))
     done = subprocess.run([ANALYZE, "verify", unit.path], capture_output=True, text=True)
     assert done.returncode == 0 and "moorings.service" not in done.stderr, done.stderr

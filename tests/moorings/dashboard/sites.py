@@ -40,7 +40,7 @@ class Project:
 
     def __init__(self, site, root):
         self.site, self.root, self.caller = site, root, Caller(root=root)
-        site.host.welcome(self.caller)
+        site.host.add_root(self.caller)
         self.call("index_repo")
 
     def call(self, tool, **arguments):
@@ -52,7 +52,7 @@ class Project:
     def propose(self, text, **metadata):
         memories = self.site.host.memories
         draft = Draft(text, {"source": "capture", **metadata}, lifecycle="candidate")
-        return memories.store(memories.scope(self.caller), draft).memory.id
+        return memories.store(memories.seen_by(self.caller).scope(), draft).memory.id
 
     def memory(self, memory_id):
         return self.call("memory_get", id=memory_id, include_private=True)

@@ -157,3 +157,13 @@ def test_modify_loses_no_update(store):
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda _: modify(store, ABSENT, increment), range(40)))
     assert store.get([ABSENT])[0].payload["m"]["n"] == 40
+
+
+def test_preparing_adds_a_sparse_vector_that_the_store_lacks(store):
+    store._layout = LAYOUT._replace(sparse_vectors=["terms", "later"])
+    store.prepare()
+    store.upsert([Point(ABSENT, {"m": {}}, {"later": Sparse([7], [1.0])})])
+    new, old = store.search(
+        [Query("later", Sparse([7], [1.0]), EVERYTHING, 5), Query("terms", Sparse([2], [1.0]), EVERYTHING, 5)]
+    )
+    assert ([hit.id for hit in new], [hit.id for hit in old]) == ([ABSENT], [A])

@@ -1,0 +1,68 @@
+"""Memories in order of time, a page at a time."""
+
+import uuid
+from typing import Literal, NamedTuple
+
+from memory_server.model.checks import checked_time
+from memory_server.model.memory import Memory
+from memory_server.storage.points import from_point, happened_at
+from memory_server.storage.repository import Repository
+from moorings_core.errors import MooringsError
+from moorings_core.memory_schema import HAPPENED_AT, UPDATED_AT
+from moorings_core.store.base import Order
+from moorings_core.store.filters import AllOf, Between, Filter
+
+Ordering = Literal["recent", "timeline"]
+"""The last written first, or the earliest event first."""
+
+
+class Page(NamedTuple):
+    """Some memories of a list, and where the next ones start."""
+
+    memories: list[Memory]
+    next_cursor: str | None
+
+
+def cursor_at(memory: Memory, order: Ordering) -> str:
+    """The cursor of the page that starts with this memory."""
+    return f"{_time(memory, order)}_{memory.id}"
+
+
+def list_page(
+    repository: Repository, where: Filter, limit: int, cursor: str | None = None, order: Ordering = "recent"
+) -> Page:
+    """The store orders by time alone, so memories that share a time are read apart, in order of id."""
+    key, newest_first = (UPDATED_AT, True) if order == "recent" else (HAPPENED_AT, False)
+
+    def tied(moment: str, count: int, start: str | None = None) -> list[Memory]:
+        points, _ = repository.scroll(AllOf(where, Between(key, gte=moment, lte=moment)), count, start=start)
+        return list(map(from_point, points))
+
+    found: list[Memory] = []
+    beyond = None
+    if cursor:
+        moment, start = _read(cursor)
+        found = tied(moment, limit + 1, start)
+        beyond = Between(key, lt=moment) if newest_first else Between(key, gt=moment)
+    if wanted := limit + 1 - len(found):
+        points, _ = repository.scroll(AllOf(where, beyond), wanted, order=Order(key, newest_first))
+        more = sorted(map(from_point, points), key=lambda each: each.id)
+        more.sort(key=lambda each: _time(each, order), reverse=newest_first)
+        if len(more) == wanted:
+            last = _time(more[-1], order)
+            more = [each for each in more if _time(each, order) != last]
+            more += tied(last, wanted - len(more))
+        found += more
+    return Page(found[:limit], cursor_at(found[limit], order) if len(found) > limit else None)
+
+
+def _time(memory: Memory, order: Ordering) -> str:
+    return memory.updated_at if order == "recent" else happened_at(memory)
+
+
+def _read(cursor: str) -> tuple[str, str]:
+    moment, _, start = cursor.partition("_")
+    try:
+        return checked_time(moment, "cursor"), str(uuid.UUID(start))
+    except (ValueError, MooringsError):
+        raise MooringsError("'cursor' must be the next_cursor of an earlier reply. Leave it out to start.") from None

@@ -1,0 +1,74 @@
+"""Tools for how long memories are kept: retention policies, and the curation that applies them."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from memory_server.memories import Memories
+from memory_server.model.checks import checked_workspace
+from memory_server.model.memory import ANY, Policy
+from memory_server.organising.curation import Curator
+from memory_server.organising.retention import policies, save_policy
+from memory_server.tools.arguments import Alias, Name, RepoArguments, Share
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import repo_for_write
+from moorings_core.serving.tools import Reply
+
+_SHOWN_OF_A_PLAN = 30
+
+
+class _CurateArguments(RepoArguments):
+    dry_run: bool = Field(False, description="Only say what would happen.")
+
+
+class _RetentionArguments(RepoArguments):
+    action: Literal["list", "set", "remove"] = "list"
+    workspace: Name = Field(ANY, description='"*": any.')
+    type: Alias = Field(ANY, description='"*": any.')
+    max_age_days: Annotated[float, Field(gt=0, le=36_500)] | None = Field(None, description="Since the last edit.")
+    max_count: Annotated[int, Field(ge=1, le=10**9)] | None = Field(None, description="The newest are kept.")
+    min_strength: Share | None = Field(None, description="Lets decay remove memories of any type.")
+    then: Literal["archive", "delete"] = "archive"
+
+
+def memory_retention(arguments: _RetentionArguments, memories: Memories) -> Reply:
+    """List, set or remove the retention policy for a workspace and type. Curation applies them."""
+    registry, scope = memories.engine.registry, memories.scope(arguments.repo)
+    workspace = ANY if arguments.workspace == ANY else checked_workspace(arguments.workspace)
+    covers = (
+        repo_for_write(registry, scope) if arguments.action != "list" else ANY,
+        workspace,
+        arguments.type.lower(),
+    )
+    policy = Policy(*covers, arguments.max_age_days, arguments.max_count, arguments.min_strength, arguments.then)
+    if policy.has_limits != (arguments.action == "set"):
+        raise MooringsError("memory_retention: the action set goes with max_age_days, max_count or min_strength.")
+    if arguments.action == "remove" and policy.key not in {each.key for each in policies(memories)}:
+        raise MooringsError("There is no policy for that repo, workspace and type. The action list shows them.")
+    if arguments.action != "list":
+        save_policy(memories, policy)
+    seen = [each for each in policies(memories) if not scope.repo or each.repo in (*scope.repo.ids, ANY)]
+    return {"results": [asdict(each) | {"repo": registry.label(each.repo)} for each in seen]}
+
+
+def memory_curate(arguments: _CurateArguments, memories: Memories) -> Reply:
+    """Archive expired and decayed memories, apply retention policies, and prune weak links."""
+    curator = Curator(memories)
+    plan = curator.plan(memories.scope(arguments.repo))
+    results = []
+    for action, verdicts in (("delete", plan.delete), ("archive", plan.archive)):
+        previews = memories.present.previews(memories.repository.get(list(verdicts)[:_SHOWN_OF_A_PLAN]))
+        results += [each | {"action": action, "reason": verdicts[each["id"]].reason} for each in previews]
+    if not arguments.dry_run:
+        curator.apply(plan)
+    cut = len(results) < len(plan.archive) + len(plan.delete)
+    return {
+        "dry_run": arguments.dry_run,
+        "archived": len(plan.archive),
+        "deleted": len(plan.delete),
+        "links_pruned": sum(map(len, plan.unlink.values())),
+        "results": results,
+        "truncated": cut or None,
+        "warnings": ["The counts cover all; the results are a sample."] if cut else [],
+    }

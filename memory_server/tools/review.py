@@ -1,0 +1,141 @@
+"""Tools for what needs a decision: review, merge, history and status."""
+
+from pydantic import Field
+
+from memory_server.anchoring.anchors import FLAGS
+from memory_server.memories import Memories
+from memory_server.organising import review
+from memory_server.organising.status import status
+from memory_server.recall.presenting import BUDGET_TOKENS
+from memory_server.recall.selection import Selection
+from memory_server.storage.links import Direction
+from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share
+from memory_server.writing.writer import DUPLICATE
+from moorings_core import limits
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Scope
+from moorings_core.serving.arguments import Limit
+from moorings_core.serving.budget import fitting
+from moorings_core.serving.tools import Reply
+
+_PAIRS = ("duplicates", "contradictions")
+_SUCCESSION: dict[str, Direction] = {"supersedes": "out", "superseded_by": "in"}
+
+
+class _ReviewArguments(RepoArguments):
+    section: Names = Field([], description="Only these: duplicates, contradictions, candidates, anchors.")
+    limit: Limit = Field(10, description="In each section.")
+    threshold: Share = Field(DUPLICATE, description="The similarity of a duplicate.")
+    cursor: Name | None = Field(None, description="To look for pairs among older memories.")
+    action: Name | None = Field(
+        None, description="Settle 'ids' in place of listing: confirm, retire, restore, accept, reject or keep_both."
+    )
+    ids: list[Name] = Field([], max_length=limits.BATCH)
+    budget_tokens: Budget = BUDGET_TOKENS
+
+
+class _MergeArguments(RepoArguments):
+    ids: Ids = Field(description="The first is kept, and supersedes the others.")
+    information: str | None = Field(None, description="The joint text. Default: that of the first.")
+
+
+class _HistoryArguments(RepoArguments):
+    id: Name
+    before: int | None = Field(None, description="Only revisions below this number.")
+    include_private: bool = False
+    budget_tokens: Budget = BUDGET_TOKENS
+
+
+def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
+    """List what needs a decision: memories whose code changed, captured candidates, near-duplicates and likely
+    contradictions. Settle them with an action here, memory_update, memory_merge or a supersedes link."""
+    scope = memories.scope(arguments.repo)
+    if arguments.action or arguments.ids:
+        return _act(memories, scope, (arguments.action or "").strip().lower(), arguments.ids)
+    sections = {"candidates": _candidates, "anchors": _flagged}
+    names = [name.lower() for name in arguments.section] or [*sections, *_PAIRS]
+    if unknown := set(names) - {*sections, *_PAIRS}:
+        raise MooringsError(f"There is no section {min(unknown)!r}. They are: {', '.join([*sections, *_PAIRS])}.")
+    found = {name: sections[name](memories, scope, arguments.limit + 1) for name in names if name in sections}
+    cursor = None
+    if wanted := [name for name in _PAIRS if name in names]:
+        pairs = review.find_pairs(memories, scope, arguments.threshold, arguments.cursor)
+        cursor = pairs.next_cursor
+        for name in wanted:
+            found[name] = [_pair(memories, scope, pair) for pair in getattr(pairs, name)[: arguments.limit + 1]]
+    share = arguments.budget_tokens // max(1, sum(map(bool, found.values())))
+    kept = {name: fitting(items[: arguments.limit], share) for name, items in found.items()}
+    cut = [name for name in kept if len(kept[name]) < len(found[name])]
+    return {
+        **kept,
+        "count": sum(map(len, kept.values())),
+        "next_cursor": cursor,
+        "truncated": bool(cut) or None,
+        "warnings": [f"There are more {name}. Settle these, or raise limit and budget_tokens." for name in cut],
+    }
+
+
+def memory_merge(arguments: _MergeArguments, memories: Memories) -> Reply:
+    """Join memories into the first, with their tags, anchors and links. The others stay in its history."""
+    scope = memories.scope(arguments.repo)
+    memory = review.merge(memories, arguments.ids, arguments.information)
+    [shown] = memories.present.listed(scope, [memory])
+    return shown | {"superseded": [link.to for link in memory.live_links if link.type == "supersedes"]}
+
+
+def memory_history(arguments: _HistoryArguments, memories: Memories) -> Reply:
+    """A memory's revisions, newest first, with the memories that it superseded and that superseded it."""
+    private = arguments.include_private
+    memory = memories.get(arguments.id)
+    scope = memories.writer.scope_of(memory.repo, memories.scope(arguments.repo))
+    versions = [memory, *memories.repository.versions(memory)]
+    versions = [each for each in versions if arguments.before is None or each.revision < arguments.before]
+    results = [
+        memories.present.whole(scope, [each], private=private)[0] | {"revision": each.revision, "origin": each.origin}
+        for each in versions[: limits.RESULTS]
+    ]
+    kept = fitting(results, arguments.budget_tokens)
+    reply: Reply = {"results": kept}
+    for name, direction in _SUCCESSION.items():
+        steps = memories.graph.walk([memory], limits.RESULTS, scope.memories(), ["supersedes"], direction)
+        chain = memories.present.listed(scope, [step.memory for step in steps], private=private)
+        reply[name] = fitting(chain, arguments.budget_tokens // 2)
+        if len(reply[name]) < len(chain):
+            reply |= {"truncated": True, "warnings": [f"{name} was cut. Raise budget_tokens."]}
+    if len(kept) < len(versions):
+        advice = f"There are older revisions. Pass before={kept[-1]['revision']} to continue."
+        reply |= {"truncated": True, "warnings": [*reply.get("warnings", ()), advice]}
+    return reply
+
+
+def memory_status(arguments: RepoArguments, memories: Memories) -> Reply:
+    """Counts of memories, the health of the service, and one suggested next step."""
+    return status(memories, memories.scope(arguments.repo))
+
+
+def _act(memories: Memories, scope: Scope, action: str, ids: list[str]) -> Reply:
+    actions = review.actions(memories)
+    if action not in actions or not ids:
+        raise MooringsError(f"memory_review: give 'ids' and an 'action', one of {', '.join(actions)}.")
+    chosen = {memory.id: memory for memory in map(memories.get, ids)}
+    with memories.repository.batch():
+        actions[action](scope, list(chosen.values()))
+    return {"action": action, "ids": list(chosen)}
+
+
+def _candidates(memories: Memories, scope: Scope, limit: int) -> list[Reply]:
+    page = memories.page(scope, Selection(lifecycle="candidate"), limit)
+    return memories.present.listed(scope, page.memories)
+
+
+def _pair(memories: Memories, scope: Scope, pair: review.Pair) -> Reply:
+    return {
+        "similarity": pair.similarity and round(pair.similarity, 3),
+        "reason": pair.reason,
+        "memories": memories.present.listed(scope, [pair.newer, pair.older]),
+    }
+
+
+def _flagged(memories: Memories, scope: Scope, limit: int) -> list[Reply]:
+    flagged = [each for each in memories.anchors.live(scope) if each.resolution.status in FLAGS]
+    return memories.present.for_review(scope, flagged, limit)

@@ -1,0 +1,1 @@
+"""Several collections behind one store, for MULTI_REPO_MODE."""
