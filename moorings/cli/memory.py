@@ -6,7 +6,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from moorings.cli import memory_tending
+from moorings.cli import memory_curation
 from moorings.cli.common import Flag, Many, Reply, err, out, plain, print_memory
 from moorings.cli.memory_options import (
     COMMON,
@@ -39,7 +39,7 @@ def register(app: App) -> None:
     group.command(list_memories, name="list")
     for command in (get, update, delete, history, outcome, context, batch, session):
         group.command(command)
-    memory_tending.register(group)
+    memory_curation.register(group)
     app.command(group)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from starlette.responses import Response
 
+from moorings.dashboard.page_request import PageRequest
 from moorings.dashboard.rendering import place
-from moorings.dashboard.visit import PageRequest
 from moorings_core.errors import MooringsError
 
 Action = Callable[[PageRequest, str, str], object]

@@ -14,9 +14,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from moorings.dashboard import actions, editing, memories, review, search, status
 from moorings.dashboard.operations import Operations
+from moorings.dashboard.page_request import PageRequest
 from moorings.dashboard.rendering import STATIC_FOLDER
-from moorings.dashboard.signing_in import Door
-from moorings.dashboard.visit import PageRequest
+from moorings.dashboard.signing_in import SignIn
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.serving.sessions import STATIC, UI
 from moorings_core.serving.tools import Tools
@@ -34,10 +34,10 @@ _HEADERS = {
 }
 
 
-def dashboard_routes(tools: Tools, settings: Settings, door: Door | None = None) -> list[BaseRoute]:
+def dashboard_routes(tools: Tools, settings: Settings, door: SignIn | None = None) -> list[BaseRoute]:
     """They must stand behind the guard, which checks the origin, and the token or its cookie."""
     operations = Operations(tools, settings)
-    door = door or Door(settings.moorings_token.get_secret_value() if settings.moorings_token else None)
+    door = door or SignIn(settings.moorings_token.get_secret_value() if settings.moorings_token else None)
 
     def route(path: str, page: Callable[[PageRequest], Response], methods: str = "GET", *, repo: bool = True) -> Route:
         def answer(visit: PageRequest) -> Response:

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
 from moorings.dashboard.app import dashboard_routes
-from moorings.dashboard.signing_in import Door
+from moorings.dashboard.signing_in import SignIn
 from moorings_core.serving.guard import Guard
 from moorings_core.serving.sessions import SIGN_IN
 from moorings_core.serving.tools import Reply, Tools
@@ -25,7 +25,7 @@ class LocalDashboard:
 
     def __init__(self, tools: Tools, settings: Settings, used: Callable[[], None]) -> None:
         self._secret = secrets.token_urlsafe(24)
-        self._door = Door(self._secret, by_link=True)
+        self._door = SignIn(self._secret, by_link=True)
         pages = Starlette(routes=dashboard_routes(tools, settings, self._door))
 
         async def noting(scope: Scope, receive: Receive, send: Send) -> None:

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from moorings.dashboard.link_picture import draw
-from moorings.dashboard.visit import BUDGET_TOKENS, PageRequest
+from moorings.dashboard.page_request import BUDGET_TOKENS, PageRequest
 from moorings_core.errors import MooringsError
 
 _FILTERS = ("state", "type", "topic", "tags", "workspace", "path", "anchor_status", "since")

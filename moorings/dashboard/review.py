@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from moorings.dashboard.visit import BUDGET_TOKENS, PageRequest
+from moorings.dashboard.page_request import BUDGET_TOKENS, PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from moorings.dashboard.operations import NO_CODE
-from moorings.dashboard.visit import PageRequest
+from moorings.dashboard.page_request import PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 

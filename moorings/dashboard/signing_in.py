@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from starlette.responses import RedirectResponse, Response
 
-from moorings.dashboard.visit import PageRequest, own_page
+from moorings.dashboard.page_request import PageRequest, own_page
 from moorings_core.serving.sessions import SIGN_IN, end_session, has_session, same_secret, start_session
 
 
 @dataclass
-class Door:
+class SignIn:
     """Signs browsers in, by the token or by a link that works once."""
 
     token: str | None

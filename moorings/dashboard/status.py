@@ -8,7 +8,7 @@ from sse_starlette import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from moorings.dashboard.visit import PageRequest
+from moorings.dashboard.page_request import PageRequest
 from moorings_core.errors import MooringsError
 
 _PANELS = {"code": ("index_status", 0.5), "memories": ("memory_status", 10.0)}

@@ -100,11 +100,12 @@ class _Bridge:
         with contextlib.suppress(OSError):
             for line in connection.lines:
                 if line.endswith(b"\n"):
+                    reply = _parse(line) if self._offered else {}  # before the editor can use this id again
+                    if (offered := self._offered.pop(_id(reply), None)) and "result" in reply:
+                        self._handshake = offered
                     self._write(line)
-                    reply = _parse(line)
+                    reply = reply or _parse(line)
                     with self._changed:
-                        if (offered := self._offered.pop(_id(reply), None)) and "result" in reply:
-                            self._handshake = offered
                         self._pending.discard(_id(reply))
                         self._changed.notify_all()
         with self._changed:

@@ -52,6 +52,7 @@ def attach(root: Path | None = None, *, mode: Mode = "calls", index: bool = True
 def start_owner(address: Address) -> "tuple[subprocess.Popen[bytes], int]":
     """The process, and where in the log its output begins."""
     import subprocess
+    import threading
 
     try:
         address.prepare()
@@ -68,6 +69,7 @@ def start_owner(address: Address) -> "tuple[subprocess.Popen[bytes], int]":
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
+            threading.Thread(target=child.wait, name="reaping the owner", daemon=True).start()
             return child, log.tell()
     except OSError as error:
         raise address.unusable(error) from error

@@ -1,6 +1,7 @@
 """The one way to call another Moorings process: its `/team` route, which moorings/host/gateway.py serves."""
 
 import contextlib
+import weakref
 from typing import Any, NamedTuple
 
 import httpx2
@@ -41,6 +42,7 @@ class TeamClient:
         self._name = f"The server at {setting} ({given.netloc.decode()})"
         token = settings.moorings_token
         self._http = httpx2.Client(headers={"Authorization": f"Bearer {token.get_secret_value()}"} if token else {})
+        self.close = weakref.finalize(self, self._http.close)
         self._patience = _RELAYED_DESCRIBE_SECONDS if relayed else _DESCRIBE_SECONDS
         self._described: dict[str, Reply] = {}
 
@@ -59,9 +61,6 @@ class TeamClient:
         except orjson.JSONEncodeError as error:
             raise MooringsError(f"The arguments are not valid Unicode or JSON: {error}") from None
         return self._request("POST", self._url, timeout or _CALL_TIMEOUT, body)
-
-    def close(self) -> None:
-        self._http.close()
 
     def _request(self, method: str, url: httpx2.URL, timeout: Any, body: bytes | None = None) -> Reply:
         headers = {"Content-Type": "application/json"}

@@ -1,6 +1,7 @@
 import socket
 import sys
 import time
+from contextlib import asynccontextmanager
 
 import httpx2
 import psutil
@@ -28,11 +29,15 @@ def served(tmp_path_factory):
             yield server
 
 
-def client(base, transport, mode="auto"):
-    if transport == "sse":
-        return Client(sse_client(f"{base}/sse?repo=shop", BEARER), mode=mode)
-    http = httpx2.AsyncClient(headers=BEARER, timeout=60)
-    return Client(streamable_http_client(f"{base}/mcp?repo=shop", http_client=http), mode=mode)
+@asynccontextmanager
+async def client(base, transport, mode="auto"):
+    async with httpx2.AsyncClient(headers=BEARER, timeout=60) as http:
+        if transport == "sse":
+            streams = sse_client(f"{base}/sse?repo=shop", BEARER)
+        else:
+            streams = streamable_http_client(f"{base}/mcp?repo=shop", http_client=http)
+        async with Client(streams, mode=mode) as connected:
+            yield connected
 
 
 @pytest.mark.anyio

@@ -1,6 +1,6 @@
-"""The public surface, a line for each name. At a release: `python -m tests.surface.record >> tests/surface/released.txt`.
+"""The public surface, a line for each name. No line is ever removed from released.txt.
 
-It prints only the lines that the file lacks. No line is ever removed from it.
+At a release, add the new ones: `python -m tests.surface.record >> tests/surface/released.txt`.
 """
 
 import json

@@ -9,7 +9,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,8 +48,8 @@ def start(name, dotenv, places, folder):
     return process
 
 
-@pytest.fixture(scope="module")
-def stack(tmp_path_factory):
+@contextmanager
+def running(tmp_path_factory):
     folder, ports = tmp_path_factory.mktemp("compose"), {"8000": str(free_port()), "8001": str(free_port())}
     memory, indexer = (f"http://127.0.0.1:{port}" for port in ports.values())
     code = make_repo(folder / "work", SHOP, "https://git.example/acme/shop.git")
@@ -70,6 +70,18 @@ def stack(tmp_path_factory):
         laptop = make_repo(folder / "my-clone", SHOP, "https://me:hunter2@git.example/Acme/shop")
         made = SimpleNamespace(memory=memory, indexer=indexer, laptop=laptop, folder=folder, **processes)
         eventually(lambda: through(made, indexer)("index_status").get("checkouts", [{}])[0].get("state") == "ready")
+        yield made
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with running(tmp_path_factory) as made:
+        yield made
+
+
+@pytest.fixture
+def own_stack(tmp_path_factory):
+    with running(tmp_path_factory) as made:
         yield made
 
 
@@ -164,10 +176,10 @@ def test_what_goes_wrong_is_named(stack):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGTERM")
-def test_metrics_count_what_happened_and_sigterm_ends_each_cleanly(stack):
-    """Last, as it ends the stack."""
+def test_metrics_count_what_happened_and_sigterm_ends_each_cleanly(own_stack):
+    stack = own_stack
     ask, before = through(stack, stack.indexer), metrics(stack.indexer)
-    ask("context_search", query="backoff")  # which leaves an SSE stream open
+    ask("context_search", query="backoff")  # which leaves a connection open
     assert metrics(stack.memory)["moorings_tool_seconds_count", "memory_find"] >= 1
     stack.mcp.terminate()
     assert stack.mcp.wait(60) == 0
@@ -189,3 +201,4 @@ def test_metrics_count_what_happened_and_sigterm_ends_each_cleanly(stack):
         assert entries[-1]["message"] == "Stopped"
         assert TOKEN not in str(entries)
     assert not [line for line in stack.mcp.log.read_text().splitlines() if json.loads(line)["level"] == "error"]
+    assert "memory_anchored" not in stack.mcp_indexer.log.read_text()

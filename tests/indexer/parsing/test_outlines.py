@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer.parsing import grammars, parse
+from indexer.parsing import parse
+from moorings_core.languages import LANGUAGES
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "languages"
 SAMPLES = sorted(FIXTURES.glob("[sS]ample.*"))
@@ -34,7 +35,9 @@ def test_outline_of_each_language(sample):
 
 
 def test_every_grammar_has_a_sample():
-    assert {parse(sample.name, "").language for sample in SAMPLES} == grammars.GRAMMARS - {"tsx"}
+    assert {parse(sample.name, "").language for sample in SAMPLES} == {
+        name for name, each in LANGUAGES.items() if each.grammar
+    }
 
 
 def test_threads_share_no_state():

@@ -106,7 +106,7 @@ def test_the_stored_source_holds_no_credential(workspace):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     project = workspace({"a.py": f'def login():\n    return connect(token="{token}")\n'})
     [anchor] = project.host.memories.get(project.remember("a.py:login")).anchors
-    assert "connect" in anchor["source"]
+    assert "connect" in anchor.source
     assert token not in str(anchor)
 
 

@@ -27,7 +27,7 @@ def test_a_failed_backup_leaves_the_earlier_file(passphrase, laptop, tmp_path, m
     def away(*arguments, **more):
         raise UnavailableError("Qdrant went away.")
 
-    monkeypatch.setattr("memory_server.backup.document.scan", away)
+    monkeypatch.setattr("memory_server.storage.repository.scan", away)
     with pytest.raises(UnavailableError, match="went away"):
         laptop.back_up(file, passphrase=passphrase)
     assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], before)

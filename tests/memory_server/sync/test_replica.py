@@ -105,7 +105,7 @@ def test_a_wrong_clock_decides_nothing_and_is_reported(home, laptop):
         memory_id = home.store("first")
         home.edit(memory_id, "from the future")
         home.sync()
-    assert "ahead of" in home.service.report(None).problems[0]
+    assert "ahead of" in home.service.report(None, None).problems[0]
     with clock_off_by(-3650):
         laptop.sync()
         laptop.edit(memory_id, "corrected in the past")
@@ -113,7 +113,7 @@ def test_a_wrong_clock_decides_nothing_and_is_reported(home, laptop):
         laptop.sync()
     home.sync()
     assert home.texts() == ["corrected in the past", "written in the past"]
-    assert not home.service.report(None).problems
+    assert not home.service.report(None, None).problems
 
 
 def test_private_text_neither_leaves_nor_is_erased_by_a_remote_edit(home, laptop, postgres):

@@ -7,7 +7,7 @@ def state(machine):
 
 
 def test_a_notification_brings_a_change_and_an_outage_is_caught_up(peer, postgres, monkeypatch):
-    monkeypatch.setattr("memory_server.sync.service._POLL_SECONDS", 3600)
+    monkeypatch.setattr("memory_server.tools.sync._POLL_SECONDS", 3600)
     home, laptop = peer("home"), peer("laptop")
     assert state(laptop)["state"] == "starting"
     home.start_jobs()
@@ -27,7 +27,7 @@ def test_a_notification_brings_a_change_and_an_outage_is_caught_up(peer, postgre
 
 
 def test_polling_finds_what_no_notification_announced(peer, monkeypatch):
-    monkeypatch.setattr("memory_server.sync.service._POLL_SECONDS", 0.1)
+    monkeypatch.setattr("memory_server.tools.sync._POLL_SECONDS", 0.1)
     home, laptop = peer("home"), peer("laptop")
     del laptop.service.jobs[1:]
     laptop.start_jobs()
