@@ -1,12 +1,17 @@
 """The index as a memory service in the same process sees it, with the edits that were just saved."""
 
 from collections.abc import Collection
+from pathlib import Path
 
+from indexer.history.symbols import history_of
 from indexer.index import CodeIndex
 from indexer.indexing.file_source import parent_of
 from indexer.indexing.live import LiveCheckout
 from moorings_core.catalog import Catalog
+from moorings_core.commits import Commit
+from moorings_core.git import git
 from moorings_core.index_changes import IndexedCheckouts
+from moorings_core.outline import Symbol
 from moorings_core.repos.registry import Checkout
 
 _EDIT_SECONDS = 2.0
@@ -52,6 +57,13 @@ class FreshIndex(IndexedCheckouts):
         if not is_quiet():
             live.wait_for(is_quiet, _EDIT_SECONDS - live.lag)
             self._index.refresh(checkout, self._outdated(live, paths))
+
+    def last_change(self, checkout: Checkout, path: str, symbol: Symbol) -> Commit | None:
+        found = history_of(checkout, path, symbol if symbol.name else None, 1) if self._index.live(checkout) else None
+        is_saved = symbol.name or git(Path(checkout.root), "hash-object", "--no-filters", "--", path) == git(
+            Path(checkout.root), "rev-parse", f"HEAD:./{path}"
+        )
+        return next(iter(found.commits), None) if found and found.is_committed and is_saved else None
 
     def _watched(self, checkout: Checkout) -> LiveCheckout | None:
         return next((each for each in self._index.watched() if each.sync.checkout.id == checkout.id), None)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from indexer.history.commits import CommitIndex
 from indexer.indexing.disk import DiskSource
 from indexer.indexing.file_source import FileSource
 from indexer.indexing.live import LiveCheckout
@@ -36,6 +37,8 @@ _HOW_TO_INDEX = (
 _GRACE = timedelta(days=1)
 """How long a checkout may be gone, as on a disk that is unplugged, before its points are removed."""
 _SWEEP_SECONDS = 3600
+_HISTORY_SECONDS, _HISTORY_STEP_SECONDS = 60, 2.0
+"""A commit changes no file, so it is looked for now and then, and by each request that needs it."""
 _LEASE_SECONDS = 15.0
 """How soon another process takes over the checkouts of one that was killed."""
 _SHORT_CHECK_FILES, _SHORT_CHECK_SECONDS = 400, 8.0
@@ -62,6 +65,9 @@ class CodeIndex:
         self.listeners: list[Callable[[Checkout], None]] = []
         """Told, in the indexing thread, whenever a checkout's points have changed."""
         self.jobs = [self.vectors.job, Job("removing checkouts that are gone", self.sweep, _SWEEP_SECONDS)]
+        self.commits = CommitIndex(engine)
+        self._history = Job("indexing commits", self._index_commits, _HISTORY_SECONDS)
+        self.jobs.append(self._history)
         if engine.collection.shared:
             self.jobs.append(Job("renewing leases", self.renew_leases, _LEASE_SECONDS / 3))
         self.stored = IndexedCheckouts(engine.collection)
@@ -143,6 +149,13 @@ class CodeIndex:
             if (live := self.live(checkout)) and (paths := live.pending()):
                 self.refresh(checkout, paths)
 
+    def settle_commits(self, checkout: Checkout) -> list[str]:
+        """Index new commits for a moment, and return a warning for each part of the history that is not covered."""
+        if self.live(checkout):
+            with self.engine.activity.waiting():
+                self.commits.update(checkout, _HISTORY_STEP_SECONDS)
+        return self.commits.gaps(checkout)
+
     def outdated(self, checkouts: Iterable[Checkout], entries: list[FileEntry]) -> dict[Checkout, list[str]]:
         """The paths of those of these files that are no longer on disk as they were indexed."""
         return {
@@ -167,6 +180,7 @@ class CodeIndex:
             self.engine.collection.records.delete(CHANGES, checkout.id)
             self._lease(checkout, 0)
             self.texts.forget(checkout.id)
+            self.commits.forget(checkout)
             self.engine.registry.remove_checkout(checkout)
 
     def sweep(self) -> None:
@@ -226,8 +240,13 @@ class CodeIndex:
         live.job.start()
         return live
 
+    def _index_commits(self) -> bool:
+        due = [live.sync.checkout for live in self.watched() if live.complete and live.source.is_available()]
+        return not all([self.commits.update(checkout, _HISTORY_STEP_SECONDS) for checkout in due])  # noqa: C419
+
     def _changed(self, checkout: Checkout) -> None:
         self.vectors.changed(checkout.id)
+        self._history.wake()
         for listener in self.listeners:
             listener(checkout)
 

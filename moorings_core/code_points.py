@@ -1,8 +1,8 @@
 """Reading indexed code back from the collection, which any service can do without the files.
 
 A file point has `metadata` (path, language, checkout, repo) and in `state`: `hash`, `stamp`, `lines`, `fingerprint`,
-the packed `symbols`, `references` and `imports`, and `starts`, the first line of each of its chunks. A code point has
-its text, and path, lines and symbol in `metadata`. Paths are relative to the checkout's root.
+the packed `symbols`, `references`, `imports` and `quiet`, and `starts`, the first line of each of its chunks.
+A code point has its text, and path, lines and symbol in `metadata`. Paths are relative to the checkout's root.
 """
 
 from bisect import bisect_left, bisect_right

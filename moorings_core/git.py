@@ -13,7 +13,7 @@ _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON
 """Set inside git's own hooks, they would point every call at one repository."""
 
 
-def git(folder: Path, *arguments: str) -> str | None:
+def git(folder: Path, *arguments: str, timeout: float = _TIMEOUT_SECONDS) -> str | None:
     """The command's output, or None if it fails or git is not installed."""
     program = shutil.which("git")
     if program is None:
@@ -21,8 +21,9 @@ def git(folder: Path, *arguments: str) -> str | None:
     # A mounted checkout often has another owner. Trusting it is safe once it cannot name a program to run.
     command = [program, "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    environment["GIT_NO_LAZY_FETCH"] = "1"  # a partial clone would go to the network for what it lacks
     done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=_TIMEOUT_SECONDS, check=False
+        command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, timeout=timeout, check=False
     )
     return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else None
 

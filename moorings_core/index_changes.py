@@ -9,6 +9,8 @@ import orjson
 
 from moorings_core.catalog import Catalog
 from moorings_core.collection import Collection as StoredCollection
+from moorings_core.commits import Commit
+from moorings_core.outline import Symbol
 from moorings_core.records import Records
 from moorings_core.repos.registry import Checkout
 
@@ -73,6 +75,10 @@ class IndexedCheckouts:
 
     def await_edits(self, checkout: Checkout, paths: Collection[str]) -> None:
         """Wait, briefly, for a first check and for edits to these files, with whatever was saved along with them."""
+
+    def last_change(self, checkout: Checkout, path: str, symbol: Symbol) -> Commit | None:
+        """The commit that gave a symbol or a file its present code, if this process can ask git and there is one."""
+        return None
 
     def forget(self, checkout: Checkout) -> None:
         self._copies.pop(checkout.id, None)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from moorings_core import limits
+
 Trait = Literal[
     "explicit_self",  # a bare name in a method is never a method of its class
     "one_member_namespace",  # no field can have a method's name
@@ -46,9 +48,14 @@ class Language(NamedTuple):
     """The query files, unless there is just the one with the language's name."""
     dialects: Mapping[str, tuple[str, str]] = {}
     """Another grammar and its queries, by the file's ending."""
+    embedded: Literal["", "scripts", "cells"] = ""
+    """What part of the file the grammar is for, if not all."""
     repair: Literal["", "preprocessor", "item_macros", "skeleton"] = ""
     separators: str = ":: ."
     """Between a name and its qualifier."""
+    super_name: str = "super"
+    plain_qualifiers: str = ""
+    """Those that say what kind of thing a name is, and not whose."""
     family: str = ""
     """The language whose code it calls directly."""
     imports: Literal["dotted", "file", "package", "jvm", "node", "python", "rust", "go"] = "dotted"
@@ -60,11 +67,11 @@ class Language(NamedTuple):
 
 # fmt: off
 _RECORDS = [
-    Language("python", "py pyi pyw", nicknames="python3 python2 pypy", comments="#", grammar="python.language",
-             imports="python", folder_files="init",
+    Language("python", "py pyi pyw", nicknames="python3 python2 pypy uv uvx pipx", comments="#",
+             grammar="python.language", imports="python", folder_files="init",
              traits=("explicit_self", "one_member_namespace", "no_field_symbols", "one_file_classes", "needs_import",
                      "imports_top_names")),
-    Language("javascript", "js jsx mjs cjs", nicknames="node nodejs ecmascript", grammar="javascript.language",
+    Language("javascript", "js jsx mjs cjs", nicknames="node nodejs bun zx ecmascript", grammar="javascript.language",
              queries="ecmascript javascript jsx", imports="node", folder_files="index",
              traits=("explicit_self", "one_member_namespace", "assigned_functions", "one_file_classes",
                      "needs_import", "imports_top_names", "imports_all", "module_objects")),
@@ -85,12 +92,13 @@ _RECORDS = [
              grammar="cpp.language", queries="c cpp", repair="preprocessor", separators=":: . ->", family="c",
              imports="file", traits=("headers", "imports_all", "extensions")),
     Language("csharp", "cs csx", nicknames="c# c-sharp c_sharp", grammar="c_sharp.language", imports="package",
+             super_name="base",
              traits=("operator_keyword", "shared_folder", "imports_open", "static_imports", "free_namespaces",
                      "extensions", "capitalised_values")),
     Language("ruby", "rb rake gemspec ru",
              file_names="gemfile rakefile podfile vagrantfile brewfile fastfile guardfile", comments="#",
              grammar="ruby.language", imports="file", traits=("one_member_namespace", "imports_all")),
-    Language("php", "php phtml", grammar="php.language_php", separators=":: -> \\",
+    Language("php", "php phtml", grammar="php.language_php", super_name="parent", separators=":: -> \\",
              traits=("explicit_self", "includes_files", "imports_all", "global_classes", "free_namespaces",
                      "extensions")),
     Language("kotlin", "kt kts", grammar="kotlin.language", repair="skeleton", family="java", imports="jvm",
@@ -105,6 +113,13 @@ _RECORDS = [
              folder_files="init", traits=("explicit_self", "one_member_namespace", "no_methods", "module_objects")),
     Language("bash", "sh bash zsh ksh", file_names=".bashrc .bash_profile .zshrc .profile", nicknames="shell dash ash",
              comments="#", grammar="bash.language", separators="", imports="file", traits=("shell", "imports_all")),
+    Language("sql", "sql", comments="--", grammar="sql.language", traits=("extensions",)),
+    Language("terraform", "tf tfvars hcl", kind="config", comments="#", grammar="hcl.language", imports="file",
+             plain_qualifiers="var local module", traits=("shared_folder", "needs_import")),
+    Language("dart", "dart", grammar="dart.language", imports="file", traits=("imports_all", "needs_import")),
+    Language("zig", "zig", grammar="zig.language", imports="file", traits=("needs_import", "one_file_classes")),
+    Language("objective-c", "m mm", nicknames="objc", grammar="objc.language", queries="c objc", repair="preprocessor",
+             separators=". -> [", family="c", imports="file", traits=("headers", "imports_all")),
     Language("markdown", "md markdown mdx mdc", kind="prose", comments=""),
     Language("rst", "rst", nicknames="restructuredtext", kind="prose", comments=""),
     Language("asciidoc", "adoc asciidoc", kind="prose"),
@@ -112,7 +127,7 @@ _RECORDS = [
     Language("latex", "tex", kind="prose"),
     Language("text", "txt", nicknames="plaintext", kind="prose", comments=""),
     Language("yaml", "yaml yml", kind="config", comments="#"),
-    Language("json", "json jsonc json5 jsonl ipynb", kind="config"),
+    Language("json", "json jsonc json5 jsonl", kind="config"),
     Language("toml", "toml", file_names="pipfile", kind="config", comments="#"),
     Language("ini", "ini cfg conf properties editorconfig", kind="config"),
     Language("xml", "xml xsd xsl plist csproj props targets xaml svg", kind="config"),
@@ -120,16 +135,13 @@ _RECORDS = [
     Language("make", "mk mak", file_names="makefile gnumakefile makefile.am makefile.in justfile",
              nicknames="makefile", kind="config"),
     Language("cmake", "cmake", file_names="cmakelists.txt", kind="config"),
-    Language("terraform", "tf tfvars hcl", kind="config"),
     Language("nix", "nix", kind="config"),
-    Language("sql", "sql", comments="--"),
-    Language("objective-c", "m mm", nicknames="objc"),
     Language("groovy", "groovy gradle", file_names="jenkinsfile"),
     Language("fsharp", "fs fsi fsx", nicknames="f#"),
 ]
 _NAMES_ONLY = {
-    "html": "html htm", "css": "css scss sass less", "vue": "vue", "svelte": "svelte", "astro": "astro",
-    "graphql": "graphql gql", "protobuf": "proto", "zig": "zig", "haskell": "hs lhs", "dart": "dart",
+    "html": "html htm", "css": "css scss sass less",
+    "graphql": "graphql gql", "protobuf": "proto", "haskell": "hs lhs",
     "clojure": "clj cljs cljc", "erlang": "erl hrl", "ocaml": "ml mli", "perl": "pl pm", "r": "r", "julia": "jl",
     "nim": "nim", "elm": "elm", "lisp": "lisp el scm rkt", "fortran": "f f90 f95", "solidity": "sol",
     "assembly": "asm s", "powershell": "ps1 psm1", "batch": "bat cmd", "fish": "fish", "vim": "vim",
@@ -138,13 +150,21 @@ _NAMES_ONLY = {
 # fmt: on
 
 LANGUAGES = {each.name: each for each in _RECORDS} | {n: Language(n, e) for n, e in _NAMES_ONLY.items()}
+for _name in ("vue", "svelte", "astro"):
+    LANGUAGES[_name] = LANGUAGES["typescript"]._replace(name=_name, extensions=_name, nicknames="", embedded="scripts")
+LANGUAGES["jupyter"] = LANGUAGES["python"]._replace(
+    name="jupyter", extensions="ipynb", nicknames="notebook", queries="python", family="python", embedded="cells"
+)
 PROSE = frozenset(name for name, each in LANGUAGES.items() if each.kind == "prose")
 CONFIG = frozenset(name for name, each in LANGUAGES.items() if each.kind == "config")
 _BY_EXTENSION = {word: name for name, each in LANGUAGES.items() for word in each.extensions.split()}
 _BY_FILE_NAME = {word: name for name, each in LANGUAGES.items() for word in each.file_names.split()}
 _BY_NAME = _BY_EXTENSION | {word: name for name, each in LANGUAGES.items() for word in (name, *each.nicknames.split())}
 
-_SHEBANG = re.compile(r"#![ \t]*(?:\S*/)?(?:env[ \t]+(?:-\S+[ \t]+|\w+=\S*[ \t]+)*)?([a-z-]+)")
+_SHEBANG = re.compile(r"\s*#!(.*)")
+_PROGRAM = re.compile(r"(?<![^\s/\\\"'])([a-z][a-z+-]*[a-z])[\d.]*(?:\.exe)?(?![^\s\"'])", re.IGNORECASE)
+"""A word of that line, without its folder or version. Options and assignments are none."""
+_OBJECTIVE_C = re.compile(r"^@(?:interface|protocol)\s", re.MULTILINE)
 # Each of these starts a line of C++ and no line of C, or is a standard C++ header.
 _CPP = re.compile(
     r"\n[ \t]*+(?:namespace\b[\w: \t]*+\s*+\{|template[ \t]*<|class[ \t]+\w[\w \t]*+\s*+[:{;]"
@@ -166,10 +186,12 @@ def canonical_language(name: str) -> str | None:
 
 
 def language_of_text(path: str, text: str) -> str:
-    """As `language_of`, but the text settles a script's interpreter, and whether a header is C or C++."""
+    """As `language_of`, but the text settles a script's interpreter, and if a header is C, C++ or Objective-C."""
     language = language_of(path)
     if language == "text" and (shebang := _SHEBANG.match(text, 0, 200)):
-        return canonical_language(shebang[1]) or language
+        return next(filter(None, map(canonical_language, _PROGRAM.findall(shebang[1]))), language)
+    if path.lower().endswith(".h") and _OBJECTIVE_C.search(text):
+        return "objective-c"
     if path.lower().endswith(".h") and _CPP.search("\n" + text):
         return "cpp"
     return language
@@ -178,3 +200,8 @@ def language_of_text(path: str, text: str) -> str:
 def family(language: str) -> str:
     """The same for languages that call each other directly."""
     return LANGUAGES[language].family or language
+
+
+def size_limit(path: str) -> int:
+    """The most bytes of a file that is indexed."""
+    return limits.NOTEBOOK_BYTES if path.lower().endswith(".ipynb") else limits.SOURCE_FILE_BYTES

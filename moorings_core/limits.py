@@ -11,5 +11,7 @@ METADATA_DEPTH = 8
 BATCH = 1_000
 RESULTS = 100
 SOURCE_FILE_BYTES = 2 * 1024 * 1024
+NOTEBOOK_BYTES = 32 * 1024 * 1024
+"""With its outputs, which are not indexed."""
 REQUEST_BYTES = 64 * 1024 * 1024
 """Room for a full batch of the largest memories."""

@@ -1,5 +1,6 @@
 """What a source file defines, calls and imports. It is stored on the file's point. Lines count from 1."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import orjson
@@ -61,6 +62,13 @@ class Outline(NamedTuple):
     imports: list[Import]
     fingerprint: str
     """Of the whole file: equal for two files that differ only in layout and comments."""
+    quiet: Sequence[int] = ()
+    """The starts and ends of its comments and strings, in turn and in order, each as a `position`."""
+
+
+def position(line: int, column: int) -> int:
+    """One number that orders places in a file. The column is in bytes."""
+    return line << 22 | column
 
 
 def pack(rows: list[Symbol] | list[Reference] | list[Import]) -> str:

@@ -41,9 +41,10 @@ EVERY_REPO = "*"
 FILE_TERMS = "file"
 CHUNK_TERMS = "code"
 MICRO_TERMS = "micro"
+COMMIT_TERMS = "commit"
 MEMORY_TERMS = "memory"
 
-CODE_KINDS = {"file": [FILE_TERMS], "code": [CHUNK_TERMS, MICRO_TERMS]}
+CODE_KINDS = {"file": [FILE_TERMS], "code": [CHUNK_TERMS, MICRO_TERMS], "commit": [COMMIT_TERMS]}
 MEMORY_KINDS = {"memory": [MEMORY_TERMS], "record": []}
 """Every kind of point with its sparse vectors, by the shard that holds it. Opening a store adds a new vector."""
 OF_CODE = In(KIND, list(CODE_KINDS))

@@ -54,6 +54,9 @@ class Settings(BaseSettings):
     moorings_rescan_seconds: float = Field(30, gt=0)
     """How often every file is checked, in case an event was lost. Slower on a tree that takes long to check."""
 
+    moorings_history_commits: int = Field(5000, ge=0, le=100_000)
+    """How many of a checkout's latest commits are indexed. 0 turns that off."""
+
     memory_sse_enabled: bool = False
     """Have `context_search` ask the memory server at `MEMORY_MCP_URL`."""
     memory_mcp_url: _Url = "http://localhost:8000/sse"

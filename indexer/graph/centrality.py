@@ -63,7 +63,7 @@ class Centrality:
         entries = list(names)
         uses: list[dict[str, float]] = [{} for _ in entries]
         edges = _edges(entries, list(names.values()), uses)
-        scores = _page_rank(edges, [_ASIDE if _is_aside(entry) else 1.0 for entry in entries])
+        scores = _page_rank(edges, [(_ASIDE if _is_aside(entry) else 1.0) * entry.lines**0.5 for entry in entries])
         order = sorted(range(len(entries)), key=lambda at: (_is_aside(entries[at]), -scores[at], entries[at].path))
         ranked = [Ranked(entries[at], uses[at]) for at in order if names[entries[at]].defined]
         return [each for each in ranked if is_under(each.entry.path, under)], sampled
@@ -109,7 +109,8 @@ def _edges(entries: list[FileEntry], names: list[_Names], uses: list[dict[str, f
         kind, share = family(entry.language), _ASIDE if _is_aside(entry) else 1.0
         for name in own.used:
             others = definers.get((kind, name), [])
-            distinctive = name in own.bare and (name[:1].isupper() or is_distinctive(name))
+            is_bare = name in own.bare
+            distinctive = (is_bare and name[:1].isupper()) or (is_distinctive(name) and (is_bare or len(others) == 1))
             for other in others if len(others) <= _MOST_DEFINERS else ():
                 imported = not own.modules.isdisjoint(handles[other])
                 weight = 1.0 if imported else (1.0 if distinctive else _BY_NAME_ALONE) / len(others)

@@ -1,27 +1,28 @@
-"""The four questions about a symbol, in one checkout."""
+"""The questions about a symbol, in one checkout."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from indexer.graph.modules import Reach, ends_alike, local_name, module_of, split
+from indexer.graph.occurrences import occurrences
 from indexer.graph.resolving import Certainty, Resolver
 from indexer.graph.tree import Definition, OutlinedFile, OutlineReader, is_under, squash
+from indexer.graph.uses import READ_FILES, GraphHit, Uses, ordered, with_classes
 from indexer.roles import roles_of
+from indexer.stored_unit import TYPES
 from moorings_core import lexical, schema
 from moorings_core.catalog import FileEntry
 from moorings_core.languages import LANGUAGES, family
 from moorings_core.outline import DEFINITION_WEIGHTS, Import, Reference, Symbol
 
-READ_FILES = 200
-"""The most files read to find definitions, and again to find their users."""
 CALLED_NAMES = 200
 """The most different names followed from one definition."""
 _GUESSES = 3
 """A call that may mean more definitions than this, by name alone, is unresolved."""
+_RECEIVER = re.compile(r"(?:^func )?\((?:\w+ )?\*?(\w+)(?:\[.*?\])?\)(?=[. ]\w)")
+"""As Go writes it: `(*Ring).Rotate`."""
 _SEPARATOR = re.compile(r"::|->|[.:\\]|(?<=\w)#")
-_CONSTRUCTORS = ("__init__", "constructor", "initialize", "init", "__construct")
 
 
 class SymbolQuery(NamedTuple):
@@ -36,19 +37,9 @@ class SymbolQuery(NamedTuple):
     @property
     def parts(self) -> list[str]:
         name = self.text.strip("`")
+        name = _RECEIVER.sub(r"\1", name)
         name = name if "operator" in name else name.partition("(")[0]
         return [part for part in _SEPARATOR.split(name) if part] or [self.text]
-
-
-@dataclass
-class GraphHit:
-    """A definition, or a place that uses one."""
-
-    file: OutlinedFile
-    symbol: Symbol | None
-    match: Certainty | None = None
-    lines: list[int] = field(default_factory=list)
-    """Of the calls or imports."""
 
 
 class Lookup:
@@ -62,42 +53,62 @@ class Lookup:
         """Names that were called, and that nothing here defines, or too many things."""
         self._wanted = wanted
         self._resolver = Resolver(tree)
-        self.definitions = self._definitions()
+        self.uses = Uses(tree, self._resolver)
+        self.definitions = self._definitions() or self._fields()
 
     def definition(self) -> list[GraphHit]:
         return [GraphHit(*each) for each in self.definitions if self._is_under(each.file.path)]
 
+    def references(self) -> list[GraphHit]:
+        return self._users(calls=False)
+
     def callers(self) -> list[GraphHit]:
-        """A constructor is called by its class's name. What has no definition here is matched by name alone."""
-        classes = [
-            Definition(each.file, symbol)
-            for each in self.definitions
-            if each.symbol.name in (*_CONSTRUCTORS, each.owner)
-            for symbol in each.file.by_name.get(each.owner, ())
-        ]
-        targets = list(dict.fromkeys([*self.definitions, *classes]))
+        return self._users(calls=True)
+
+    def subjects(self) -> list[Definition]:
+        """The definitions, or else all that is defined in the files that are named."""
+        if files := self.modules():
+            self.definitions = []
+            return [Definition(file, each) for file in files for each in file.symbols if not each.container]
+        return self.definitions
+
+    def _users(self, *, calls: bool) -> list[GraphHit]:
+        """What has no definition here is matched by name alone."""
+        if self.definitions:
+            return self.uses.of(with_classes(self.definitions), self._wanted.under, calls=calls)
         *owners, last = self._wanted.parts
-        names = {each.symbol.name for each in targets} or {last}
-        lowered = sorted(name.lower() for name in names)
-        entries = self.tree.holders(schema.REFERS_FIELD, *lowered) + self.tree.holders(schema.IMPORTS_FIELD, *lowered)
-        found: dict[tuple[OutlinedFile, Symbol | None], GraphHit] = {}
-        for file in self._nearest(entries, targets):
-            for reference in file.references:
-                if self._resolver.true_name(file, reference) not in names:
-                    continue
-                if targets:
-                    meant = self._resolver.resolve(file, reference, targets)
-                    match = max((meant[each] for each in targets if each in meant), default=None)
-                else:
-                    imported = any(
-                        each.name == last and split(each.module)[-1:] == split(".".join(owners))[-1:]
-                        for each in file.imports
-                    )
-                    match = Certainty.NAME if owners[-1:] in ([], [reference.qualifier]) or imported else None
-                if match:
+        hits: dict[tuple[OutlinedFile, Symbol | None], GraphHit] = {}
+        for file in self._nearest([each for each in self.tree.mentioning(last) if LANGUAGES[each.language].grammar]):
+            imports = (each for each in file.imports if each.name == last)
+            imported = any(split(each.module)[-1:] == split(".".join(owners))[-1:] for each in imports)
+            for reference, role in occurrences(file, self.tree.text(file.path), last) if last.isidentifier() else ():
+                if role == "text":
+                    self.uses.unseen.append((file.path, reference.line))
+                elif (role == "use" or not calls) and (owners[-1:] in ([], [reference.qualifier]) or imported):
                     around = file.around(reference.line)
-                    _note(found.setdefault((file, around), GraphHit(file, around)), match, reference.line)
-        return _ordered(found.values())
+                    hits.setdefault((file, around), GraphHit(file, around)).note(Certainty.NAME, reference.line)
+        return ordered(hits.values())
+
+    def _fields(self) -> list[Definition]:
+        """Outlines leave most fields out, so `Owner.name` is looked for in its owner's text."""
+        *owners, name = self._wanted.parts
+        if not owners or not name.isidentifier():
+            return []
+        self._wanted, asked = self._wanted._replace(text=".".join(owners)), self._wanted
+        types, self._wanted = [each for each in self._definitions() if each.symbol.kind in TYPES], asked
+        found = []
+        for file, owner in types:
+            for reference, role in occurrences(file, self.tree.text(file.path), name):
+                is_own = reference.qualifier in ("self", "this") or (
+                    not reference.qualifier and file.around(reference.line) == owner
+                )
+                if is_own and role != "text" and owner.start_line <= (line := reference.line) <= owner.end_line:
+                    signature = self.tree.lines(file, line, line)[0].strip()[:200]
+                    found.append(
+                        Definition(file, Symbol(name, owner.qualified, "variable", line, line, signature, "", ""))
+                    )
+                    break
+        return found
 
     def callees(self) -> list[GraphHit]:
         """In the order of their first call. Where a call may mean several things, only the best are given."""
@@ -118,20 +129,21 @@ class Lookup:
                     chosen = []
                 for each in chosen:
                     if best and self._is_under(each.file.path):
-                        _note(found.setdefault(each.key, GraphHit(*each)), best, reference.line)
+                        found.setdefault(each.key, GraphHit(*each)).note(best, reference.line)
                 if not chosen:
                     self.unresolved.append(f"{reference.qualifier}.{reference.name}".lstrip("?."))
         return sorted(found.values(), key=lambda each: each.match == Certainty.NAME)
 
     def importers(self) -> list[GraphHit]:
         """Of a symbol, a file or a module. A module that is not here is matched by name alone."""
-        modules = self._modules()
+        modules = self.modules()
         targets = self.definitions = [] if modules else self.definitions
         words = {word for each in targets for word in each.symbol.qualified.split(".")}
         for file in [*modules, *(each.file for each in targets)]:
             words.update([*file.path.rpartition(".")[0].split("/")[-2:], *module_of(file.path, file.language)[-1:]])
             if file.import_rules == "go":
                 words.update((self._resolver.modules.go_package(file.folder) or "").split("/")[-1:])
+        words.update(self._resolver.modules.other_names([*modules, *(each.file for each in targets)]))
         terms = sorted(set(lexical.identifiers(" ".join(words or [self._wanted.text]).lower())))
         found: dict[OutlinedFile, GraphHit] = {}
         for file in self._nearest(self.tree.holders(schema.IMPORTS_FIELD, *terms) if terms else [], targets):
@@ -142,13 +154,16 @@ class Lookup:
                 if not (targets or modules) and _holds((*split(each.module), squash(each.name)), self._wanted.text):
                     matches.append(Certainty.NAME)
                 if match := max(filter(None, matches), default=None):
-                    _note(found.setdefault(file, GraphHit(file, None)), match, each.line)
-        return _ordered(found.values())
+                    found.setdefault(file, GraphHit(file, None)).note(match, each.line)
+        return ordered(found.values())
 
     def _takes(self, file: OutlinedFile, imported: Import, target: Definition) -> Certainty | None:
         """By its name or its class's, or with its whole module."""
         reach = self._resolver.modules.reach(file, imported, target.file)
         names = target.symbol.qualified.split(".")
+        local = local_name(imported, file.language)
+        if self._resolver.imported(file, local, [target]).get(target) == Certainty.RESOLVED:
+            return Certainty.RESOLVED
         if (imported.name or imported.alias) in names and reach:
             if reach >= Reach.PACKAGE:
                 return Certainty.RESOLVED
@@ -191,7 +206,7 @@ class Lookup:
             found = list(filter(preferred, found)) or found
         return sorted(found, key=_rank)
 
-    def _modules(self) -> list[OutlinedFile]:
+    def modules(self) -> list[OutlinedFile]:
         """The files that the text names, by the end of their path or as a module. In Go, a folder is one."""
         text, parts = "/" + self._wanted.text.removeprefix("./"), split(self._wanted.text)
         is_path = "/" in self._wanted.text or self._wanted.text in self.tree.catalog.by_path
@@ -205,19 +220,11 @@ class Lookup:
             or (parts[-1] in squash(entry.path) and module_of(entry.path, entry.language)[-len(parts) :] == parts)
         )
 
-    def _nearest(self, entries: list[FileEntry], targets: Sequence[Definition]) -> list[OutlinedFile]:
-        """If there are too many to read, those that name a target's class or module come first."""
+    def _nearest(self, entries: list[FileEntry], targets: Sequence[Definition] = ()) -> list[OutlinedFile]:
         families = {family(each.file.language) for each in targets}
-        entries = [e for e in entries if self._is_under(e.path) and (not families or family(e.language) in families)]
-        if len(entries) > READ_FILES and targets:
-            owners = {each.owner.lower() for each in targets}
-            modules = {each.file.path.rpartition("/")[2].partition(".")[0].lower() for each in targets}
-            fields = (schema.IMPORTS_FIELD, schema.REFERS_FIELD)
-            aware = {entry.id for each in fields for entry in self.tree.holders(each, *sorted(owners | modules))}
-            aware |= {each.file.indexed.id for each in targets}
-            folders = {each.file.folder for each in targets}
-            entries.sort(key=lambda entry: (entry.id not in aware, entry.path.rpartition("/")[0] not in folders))
-        return self._read(entries)
+        return self._read(
+            e for e in entries if self._is_under(e.path) and (not families or family(e.language) in families)
+        )
 
     def _read(self, entries: Iterable[FileEntry]) -> list[OutlinedFile]:
         distinct = list(dict.fromkeys(entries))
@@ -249,18 +256,3 @@ def _holds(parts: tuple[str, ...], text: str) -> bool:
 def _rank(definition: Definition) -> tuple[bool, float, str, int]:
     file, symbol = definition
     return bool(roles_of(file.path, file.language)), -DEFINITION_WEIGHTS[symbol.kind], file.path, symbol.start_line
-
-
-def _note(found: GraphHit, match: Certainty, line: int) -> None:
-    """The line of the surest match comes first."""
-    if line not in found.lines:
-        found.lines.insert(0 if found.match and match > found.match else len(found.lines), line)
-    found.match = max(match, found.match or match)
-
-
-def _ordered(found: Iterable[GraphHit]) -> list[GraphHit]:
-    def rank(each: GraphHit) -> tuple[bool, bool, int, str, int]:
-        aside = bool(roles_of(each.file.path, each.file.language))
-        return each.match == Certainty.NAME, aside, -(each.match or 0), each.file.path, each.lines[0]
-
-    return sorted(found, key=rank)

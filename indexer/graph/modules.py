@@ -1,18 +1,22 @@
-"""Which files an import means, going by paths. No build configuration is read but go.mod."""
+"""Which files an import means, going by paths. Of build configuration, go.mod and what packages.py reads count."""
 
 import posixpath
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from indexer.graph.tree import OutlinedFile, OutlineReader, squash
+from indexer.graph.packages import Packages
+from indexer.graph.tree import OutlinedFile, OutlineReader, SourcePath, squash
 from moorings_core.languages import LANGUAGES, family, language_of
 from moorings_core.outline import Import
 
 Parts = tuple[str, ...]
 
 _SEPARATOR = re.compile(r"[/\\.:]+")
-_EXTENSION = re.compile(r"\.([cm]?[jt]sx?|d\.ts|[ch](pp|xx|\+\+)?|cc|hh|inl|ipp|rb|php|(ba|z|k)?sh)$")
+_EXTENSION = re.compile(
+    r"\.([cm]?[jt]sx?|d\.ts|[ch](pp|xx|\+\+)?|cc|hh|inl|ipp|mm?|rb|php|dart|zig|vue|svelte|astro|(ba|z|k)?sh)$"
+)
 _ROOTS = frozenset({"src", "lib", "app", "source", "sources", "include", "lua"})
 """Folders that imports usually start inside."""
 _GO_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
@@ -55,15 +59,50 @@ class Modules:
 
     def __init__(self, tree: OutlineReader) -> None:
         self._tree = tree
+        self._packages = Packages(tree)
+        self._files: dict[tuple[str, str, str], list[OutlinedFile]] = {}
         self._go_packages: dict[str, str | None] = {}
 
-    def reach(self, importer: OutlinedFile, imported: Import, target: OutlinedFile) -> Reach:
+    def files(self, importer: OutlinedFile, imported: Import) -> list[OutlinedFile]:
+        """The files that an import surely leads to."""
+        if (key := (importer.path, imported.module, imported.name)) not in self._files:
+            if importer.import_rules == "node":
+                stems = [part for each in self._node_modules(importer, imported.module) for part in each[-1:] or ("",)]
+            else:
+                stems = [*_absolute(importer, imported.module)[0][-2:], squash(imported.name), "src", ""]
+            entries = (entry for stem in dict.fromkeys(stems) for entry in self._tree.named(stem))
+            self._files[key] = self._tree.files(
+                each
+                for each in entries
+                if self.reach(importer, imported, SourcePath(each.path, each.language)) == Reach.FILE
+            )
+        return self._files[key]
+
+    def other_names(self, files: Sequence[SourcePath]) -> list[str]:
+        """The names by which configuration may let these be imported."""
+        return self._packages.names([each.folder for each in files if each.import_rules == "node"])
+
+    def _node_modules(self, importer: OutlinedFile, wanted: str) -> list[Parts]:
+        paths = (
+            [f"{importer.folder}/{wanted}"]
+            if wanted.startswith(".")
+            else [*self._packages.places(importer.folder, wanted), wanted]
+        )
+        found = (split(posixpath.normpath("/" + _EXTENSION.sub("", path))) for path in paths)
+        return [parts[:-1] if parts[-1:] == ("index",) else parts for parts in found]
+
+    def reach(self, importer: OutlinedFile, imported: Import, target: SourcePath) -> Reach:
         kind = importer.import_rules
         if family(importer.language) != family(target.language):
             return Reach.NONE
         if kind == "go" and (package := self.go_package(target.folder)):
             return Reach.PACKAGE if imported.module == package else Reach.NONE
         module, wanted = module_of(target.path, target.language), imported.module
+        if kind == "node" and not wanted.startswith(".") and module in self._node_modules(importer, wanted)[:-1]:
+            return Reach.FILE
+        if kind == "file" and "shared_folder" in importer.traits:  # a module of Terraform is a folder
+            is_there = posixpath.normpath(posixpath.join(importer.folder, wanted)) == target.folder
+            return Reach.PACKAGE if is_there else Reach.NONE
         if kind in ("file", "node") or (
             "includes_files" in importer.traits and language_of(wanted) == importer.language
         ):
@@ -88,7 +127,7 @@ class Modules:
             inside = kind != "go" and any(folder[at : at + depth] == parts[:depth] for at in range(len(folder)))
         return Reach.INDIRECT if inside or wanted.startswith("crate") else Reach.NONE
 
-    def _by_file_name(self, importer: OutlinedFile, wanted: str, target: OutlinedFile) -> Reach:
+    def _by_file_name(self, importer: OutlinedFile, wanted: str, target: SourcePath) -> Reach:
         module = module_of(target.path, target.language)
         spellings = (module, (*module, "index")) if target.import_rules == "node" else (module,)
         if split(posixpath.normpath(f"/{importer.folder}/{wanted.lstrip('/')}")) in spellings and (
@@ -105,7 +144,7 @@ class Modules:
             return Reach.INDIRECT if parts[0] in split(target.folder)[:2] else Reach.NONE
         return Reach.FILE if ends_alike(parts, module) else Reach.INDIRECT if aliased else Reach.NONE
 
-    def _is_module(self, parts: Parts, target: OutlinedFile) -> bool:
+    def _is_module(self, parts: Parts, target: SourcePath) -> bool:
         module = module_of(target.path, target.language)
         if target.import_rules == "python":  # `import json` does not mean shop/json.py
             return module[-len(parts) :] == parts and self._is_top(target, len(module) - len(parts))
@@ -113,7 +152,7 @@ class Modules:
             module = tuple(part for part in module if part != "src")
         return target.import_rules != "go" and ends_alike(parts, module)
 
-    def _is_top(self, target: OutlinedFile, depth: int) -> bool:
+    def _is_top(self, target: SourcePath, depth: int) -> bool:
         """Whether Python imports can start this many folders down the file's path."""
         folder = "/".join(target.path.split("/")[:depth])
         return not folder or f"{folder}/__init__.py" not in self._tree.catalog.by_path

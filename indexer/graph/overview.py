@@ -44,7 +44,7 @@ class RepoMap:
         warnings, rankings = index.settle(checkouts), []
         under = relative_path(arguments.under or "", checkouts)
         for checkout in checkouts:
-            tree = OutlineReader(index.engine.collection.code, index.catalog(checkout))
+            tree = OutlineReader(index.engine.collection.code, index.catalog(checkout), index.texts)
             ranked, sampled = self._centrality.rank(tree, under)
             label = {} if scope.repo else {"repo": index.engine.registry.label(checkout.repo)}
             rankings.append([(tree, label, each) for each in ranked])

@@ -6,17 +6,21 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from indexer.graph.modules import Modules, Reach, local_name, module_of
-from indexer.graph.tree import Definition, OutlinedFile, OutlineReader, is_distinctive, squash
+from indexer.graph.occurrences import is_parameter
+from indexer.graph.tree import CALLABLES, Definition, OutlinedFile, OutlineReader, is_distinctive, squash
 from moorings_core import lexical, schema
 from moorings_core.catalog import FileEntry
-from moorings_core.languages import family
+from moorings_core.languages import LANGUAGES, family
 from moorings_core.outline import Import, Reference, Symbol
 
 _RIVAL_FILES = 8
 """Of the files that define a name, only those nearest to the reference are read."""
 _SELF = frozenset({"self", "this", "cls", "Self", "static", "__MODULE__"})
-_SUPER = frozenset({"super", "parent", "base"})
-_CALLABLES = ("function", "method", "macro")
+_DEFAULT_EXPORT = re.compile(
+    rb"(?:export\s+default|module\.exports\s*=|export\s*=)\s*(?:(?:async|abstract|function\*?|class)\s+)*([\w$]+)"
+)
+_PASSED_ON = 5
+"""Through how many files a re-export is followed."""
 _GO_RECEIVER = re.compile(r"func \((\w+) ")
 
 
@@ -61,6 +65,8 @@ class Resolver:
         self._tree = tree
         self._bindings: dict[OutlinedFile, dict[str, list[Import]]] = {}
         self._rivals: dict[tuple[OutlinedFile, str, str], list[Definition]] = {}
+        self._exports: dict[tuple[OutlinedFile, str], list[Definition]] = {}
+        self._resolved: dict[tuple[object, ...], dict[Definition, Certainty]] = {}
         self._bases: dict[OutlinedFile, dict[str, set[str]]] = {}
 
     def true_name(self, file: OutlinedFile, reference: Reference) -> str:
@@ -72,16 +78,90 @@ class Resolver:
         self, file: OutlinedFile, reference: Reference, also: Sequence[Definition] = ()
     ) -> dict[Definition, Certainty]:
         """`also` are weighed however many definitions share the name."""
-        around, qualifier = file.around(reference.line), reference.qualifier.lstrip("$@")
+        around = file.around(reference.line)
+        key = file, reference.name, reference.qualifier, around, *also
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(file, reference, around, also)
+        return self._resolved[key]
+
+    def imported(
+        self, file: OutlinedFile, name: str, also: Sequence[Definition], line: int = 0
+    ) -> dict[Definition, Certainty]:
+        """What a name means in the file or, given a line, in the import there, whatever that calls it."""
+        named = (each for each in file.imports if line and name in (each.name, each.alias))
+        nearest = min(named, key=lambda each: abs(each.line - line), default=None)
+        local = (nearest and nearest.alias) or name
+        return self.resolve(file, Reference(local, "", 0), also)
+
+    def exported(self, file: OutlinedFile, name: str, depth: int = _PASSED_ON) -> list[Definition]:
+        """What a module gives under a name: its own definition, or one that it imports and passes on."""
+        if (key := (file, name)) not in self._exports:
+            self._exports[key] = []  # which ends a cycle
+            found = [Definition(file, each) for each in file.by_name.get(name, ()) if not each.container]
+            if not found and depth:
+                found = self._origins(
+                    file, self._bound(file).get(name) or self._bound(file).get("*", ()), name, depth - 1
+                )
+            if not found and depth and file.import_rules == "node":
+                pattern = (
+                    _DEFAULT_EXPORT
+                    if name == "default"
+                    else re.compile(rb"([\w$]+) as %b\s*[,}]" % re.escape(name.encode()))
+                )
+                if local := pattern.search(self._tree.text(file.path)):
+                    found = self.exported(file, local[1].decode(), depth - 1)
+            self._exports[key] = found
+        return self._exports[key]
+
+    def _origins(
+        self, file: OutlinedFile, imports: Sequence[Import], name: str, depth: int = _PASSED_ON
+    ) -> list[Definition]:
+        """The definitions that these imports give the file under a name."""
+        found: list[Definition] = []
+        for each in imports if file.import_rules in ("python", "node", "rust") else ():
+            taken = each.name if each.name not in ("", "*") else "default" if each.alias == name else name
+            found += [
+                one
+                for other in self.modules.files(file, each)
+                if other is not file
+                for one in self.exported(other, taken, depth)
+            ]
+        return found
+
+    def _through_imports(self, site: _Site, written: Reference) -> list[Definition]:
+        """What a name, or a module's member, is once re-exports are followed."""
+        if not site.qualifier:
+            return self._origins(site.file, site.bindings or self._bound(site.file).get("*", ()), written.name)
+        whole = (each for each in site.bindings if site.file.import_rules in ("python", "node", "rust"))
+        modules = [(each, other) for each in whole for other in self.modules.files(site.file, each)]
+        return [
+            found
+            for each, other in modules
+            if not each.name or (squash(each.name),) == module_of(other.path, other.language)[-1:]
+            for found in self.exported(other, written.name)
+        ]
+
+    def _resolve(
+        self, file: OutlinedFile, reference: Reference, around: Symbol | None, also: Sequence[Definition]
+    ) -> dict[Definition, Certainty]:
+        qualifier = reference.qualifier.lstrip("$@")
+        if qualifier in LANGUAGES[file.language].plain_qualifiers.split():
+            qualifier = ""
         if around and (receiver := _GO_RECEIVER.match(around.signature)) and receiver[1] == qualifier:
             qualifier = "self"
         bindings = tuple(self._bound(file).get(qualifier or reference.name, ()))
+        if qualifier and bindings and any(is_parameter(qualifier, each) for each in file.enclosing(reference.line)):
+            bindings = ()
         if qualifier:
             qualifier = next((each.name for each in bindings if each.alias and each.name), qualifier)
         scope, declared = (around.qualified, _declaration(around.signature, qualifier)) if around else ("", ())
         site = _Site(file, self.true_name(file, reference), qualifier, scope, declared, bindings)
         named = [each for each in also if each.symbol.name == site.name]
         fits = {each: fit for each in (*self._defined(site), *named) if (fit := self._fit(site, each))}
+        if followed := self._through_imports(site, reference):
+            fits = {each: fit for each, fit in fits.items() if fit > _Fit.IMPORTED} | dict.fromkeys(
+                followed, _Fit.IMPORTED
+            )
         fits = {each: fit for each, fit in fits.items() if each.symbol.kind != "declaration"} or fits
         best = max(fits.values(), default=_Fit.NONE)
         alone = len({each.key for each, fit in fits.items() if fit == best}) == 1
@@ -122,19 +202,19 @@ class Resolver:
 
     def _fit(self, site: _Site, definition: Definition) -> _Fit:
         symbol, kind = definition.symbol, family(site.file.language)
-        is_constructor = symbol.name == definition.owner and symbol.kind in (*_CALLABLES, "declaration")
+        is_constructor = definition.is_named_constructor and symbol.kind in (*CALLABLES, "declaration")
         if kind != family(definition.file.language) or is_constructor:
             return _Fit.NONE
         if not site.qualifier:
             return self._bare(site, definition)
-        if site.qualifier in _SELF or site.qualifier in _SUPER:
+        if site.qualifier in _SELF or site.qualifier == LANGUAGES[site.file.language].super_name:
             return self._member(site, definition) if symbol.container else _Fit.NONE
         return self._qualified(site, definition)
 
     def _member(self, site: _Site, definition: Definition) -> _Fit:
         """Of the class around the reference."""
         if _is_within(site.scope, definition.symbol):
-            if site.qualifier in _SUPER:
+            if site.qualifier == LANGUAGES[site.file.language].super_name:
                 return _Fit.NONE
             if definition.file is site.file:
                 return _Fit.SCOPE
@@ -149,6 +229,8 @@ class Resolver:
         is_member = symbol.kind == "method" or (bool(symbol.container) and "module_members" in traits)
         if other is file and symbol.container and not is_member and _is_within(site.scope, symbol):
             return _Fit.SCOPE
+        if other is file and is_member and site.scope == symbol.container and "no_field_symbols" in traits:
+            return _Fit.SCOPE  # in the class's own body
         inherited = self._member(site, definition) if is_member and "explicit_self" not in traits else _Fit.NONE
         if inherited > _Fit.NAME or (is_member and "explicit_self" in traits):
             return inherited
@@ -180,7 +262,14 @@ class Resolver:
             if other is file:
                 return _Fit.FILE
             visible = reach if site.bindings else self._reach(file, self._bound(file).get("*", ()), other)
-            if visible >= Reach.PACKAGE or (other.folder == file.folder and not site.bindings):
+            origins = (
+                self._origins(file, site.bindings, local_name(site.bindings[0], file.language)) if site.bindings else []
+            )
+            if (
+                visible >= Reach.PACKAGE
+                or any(each.file is other for each in origins)
+                or (other.folder == file.folder and not site.bindings)
+            ):
                 return _Fit.IMPORTED
             return _Fit.HINTED if reach or not site.bindings or "global_classes" in file.traits else _Fit.NONE
         is_module = any(not each.name or (squash(each.name),) == module[-1:] for each in site.bindings)
@@ -212,7 +301,7 @@ class Resolver:
         if file not in self._bases:
             bases = self._bases[file] = {}
             for reference in file.references:
-                if (around := file.around(reference.line)) and around.kind not in _CALLABLES:
+                if (around := file.around(reference.line)) and around.kind not in CALLABLES:
                     bases.setdefault(around.name, set()).add(self.true_name(file, reference))
         return self._bases[file]
 

@@ -12,7 +12,8 @@ def graph_service(index: CodeIndex, source: MemorySource | None) -> Service:
     graph, overview = SymbolGraph(index, source), RepoMap(index)
 
     def symbol_graph(arguments: GraphArguments, caller: Caller) -> Reply:
-        """Find a symbol's definition, callers, callees or importers, by names and imports, with their memories."""
+        """A symbol's definition, callers or every reference; the tests that reach it; the impact of changing it; or
+        the commits that explain it. With its memories."""
         return graph.answer(arguments, caller)
 
     def repo_map(arguments: MapArguments, caller: Caller) -> Reply:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from indexer.indexing.file_source import Listing, parent_of
 from indexer.indexing.watcher import Watcher
-from moorings_core import git, limits
+from moorings_core import git
 from moorings_core.credentials import is_secret_file
 from moorings_core.folders import top_of
+from moorings_core.languages import size_limit
 from moorings_core.walking import IGNORE_FILE, Walker
 
 RULE_FILES = (".gitignore", IGNORE_FILE, ".gitmodules", ".git")
@@ -132,8 +133,8 @@ def _reason_to_skip(path: str, status: os.stat_result) -> str | None:
         return "may hold secrets"
     if path.lower().endswith(_BINARY):
         return "binary"
-    if status.st_size > limits.SOURCE_FILE_BYTES:
-        return f"larger than {limits.SOURCE_FILE_BYTES >> 20} MB"
+    if status.st_size > size_limit(path):
+        return f"larger than {size_limit(path) >> 20} MB"
     return None
 
 

@@ -11,14 +11,13 @@ import orjson
 from indexer.indexing.unit_points import definition_terms, describe_chunks
 from indexer.parsing import Chunk, Parsed, micro_chunks, parse
 from indexer.parsing.docs import MAX_COMMENT_BYTES, first_sentence
+from indexer.parsing.embedded import source_text
 from indexer.roles import main_role
 from moorings_core import lexical, schema
-from moorings_core.credentials import redact
 from moorings_core.outline import DEFINITION_WEIGHTS, Symbol, pack
 from moorings_core.store.base import Payload, Point, Sparse, Vectors
-from moorings_core.text import decode
 
-_RULES_VERSION = 5
+_RULES_VERSION = 6
 """Raise it when the same file would give other points, and every file is indexed again."""
 
 # Typical lengths in terms, for BM25's length normalisation.
@@ -51,9 +50,8 @@ def content_hash(data: bytes) -> str:
 
 def file_points(target: IndexTarget, stamp: str, path: str, data: bytes, fault: str) -> list[Point]:
     """The file's own point comes last. There are none if it is not text."""
-    if (text := decode(data)) is None:
+    if (text := source_text(path, data)) is None:
         return []
-    text = redact(text)
     parsed = parse(path, text, fault)
     file = schema.file_id(target.checkout, path)
     metadata = {"repo": target.repo, "checkout": target.checkout, "path": path, "language": parsed.language}
@@ -92,6 +90,7 @@ def file_points(target: IndexTarget, stamp: str, path: str, data: bytes, fault: 
         "symbols": pack(symbols),
         "references": pack(parsed.outline.references),
         "imports": pack(parsed.outline.imports),
+        "quiet": orjson.dumps(parsed.outline.quiet).decode(),
         "starts": orjson.dumps([chunk.start_line for chunk in parsed.chunks]).decode(),
     }
     payload = {"information": embedded_text, "metadata": metadata | {"kind": "file"}, "state": state | facts}

@@ -11,7 +11,7 @@ from indexer.indexing.file_source import FileSource
 from indexer.indexing.points import IndexTarget, content_hash, file_points
 from indexer.parsing.worker import ParseJob
 from indexer.parsing.workers import WORKERS, Unreadable
-from moorings_core import limits
+from moorings_core.languages import size_limit
 from moorings_core.store.base import Point
 
 _BATCH_BYTES, _BATCH_FILES = 96 * 1024, 32
@@ -72,14 +72,14 @@ def read_batch(source: FileSource, target: IndexTarget, tasks: list[ReadTask]) -
 def _read(source: FileSource, task: ReadTask) -> ReadResult | bytes:
     """The file's content, if that has to be parsed."""
     try:
-        data = source.read(task.path, limits.SOURCE_FILE_BYTES + 1)
+        data = source.read(task.path, size_limit(task.path) + 1)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ReadResult(task, skipped="gone")
     except OSError as error:
         return ReadResult(task, error=error.strerror or str(error))
     if content_hash(data) == task.known_hash:
         return ReadResult(task)
-    return ReadResult(task, skipped="it grew past the size limit") if len(data) > limits.SOURCE_FILE_BYTES else data
+    return ReadResult(task, skipped="it grew past the size limit") if len(data) > size_limit(task.path) else data
 
 
 def _size(task: ReadTask) -> int:

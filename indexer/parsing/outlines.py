@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from tree_sitter import Node
 
+from indexer.parsing.embedded import scripts_alone
 from indexer.parsing.fingerprints import digest
 from indexer.parsing.grammars import Match, run_query
 from indexer.parsing.names import MAX_NAME_BYTES, expand_use, split_name
@@ -25,7 +26,9 @@ def read_outline(grammar: tuple[str, str], language: Language, code: bytes) -> t
     nodes: dict[str, list[Node]] = defaultdict(list)
     definitions: list[Match] = []
     imports: list[dict[str, list[Node]]] = []
-    matches = run_query(grammar, without_macros(language.repair, code))
+    matches = run_query(
+        grammar, scripts_alone(code) if language.embedded == "scripts" else without_macros(language.repair, code)
+    )
     if language.repair == "skeleton" and any("broken" in captures for _, captures in matches):
         matches = run_query(grammar, kotlin_skeleton(code)) + matches
     for match in matches:
@@ -42,7 +45,11 @@ def read_outline(grammar: tuple[str, str], language: Language, code: bytes) -> t
     reader.read(definitions)
     references = _references(source, nodes, reader.name_offsets)
     outline = Outline(
-        reader.symbols, references, _imports(source, imports, nodes["use"]), digest(source.masked, language.traits)
+        reader.symbols,
+        references,
+        _imports(source, imports, nodes["use"]),
+        digest(source.masked, language.traits),
+        source.quiet(),
     )
     return outline, source.line_kinds()
 

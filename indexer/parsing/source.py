@@ -9,6 +9,7 @@ from itertools import accumulate
 from tree_sitter import Node
 
 from moorings_core.languages import Language
+from moorings_core.outline import position
 
 # Setting the top bit hides a string's spaces, commas and words from all that follows, and keeps them distinct.
 _MASK = bytes(byte | 0x80 for byte in range(256))
@@ -26,7 +27,7 @@ class Source:
 
     def __init__(self, original: bytes, language: Language, captures: dict[str, list[Node]]) -> None:
         self.language = language
-        self._qualifier = _qualifier(language.separators)
+        self._qualifier = qualifier_pattern(language.separators)
         self.original = original
         self.line_starts = [0, *accumulate([len(line) + 1 for line in original.split(b"\n")])]
         self.comments = sorted(node.byte_range for node in captures["comment"])
@@ -37,6 +38,7 @@ class Source:
             for part in _RAW_PART.finditer(original, *node.byte_range):
                 (strings if part[1] else blanks).append(part.span())
 
+        self._quiet = strings + blanks
         code = bytearray(original + b"\n")
         for start, end in blanks:
             code[start:end] = b" " * (end - start)
@@ -63,6 +65,17 @@ class Source:
 
     def line(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
+
+    def quiet(self) -> list[int]:
+        """As `Outline.quiet`."""
+        edges: list[int] = []
+        for start, end in sorted(self._quiet):
+            if edges and (start <= edges[-1] or self.original[edges[-1] : start].isspace()):
+                edges[-1] = max(end, edges[-1])
+            else:
+                edges += start, end
+        starts = self.line_starts
+        return [position(line := bisect_right(starts, at), at - starts[line - 1]) for at in edges]
 
     def line_kinds(self) -> bytes:
         """For each line, counted from 0: COMMENT or DOCSTRING where it holds nothing else, and otherwise 0."""
@@ -123,10 +136,10 @@ class Source:
 
 
 @cache
-def _qualifier(separators: str) -> re.Pattern[bytes]:
-    """It is matched in the reversed source. `..` is no separator, unless the language also has `->`."""
+def qualifier_pattern(separators: str) -> re.Pattern[bytes]:
+    """What stands before a name, matched in the reversed source. The separator `[` means `[receiver name]`."""
     forms = [
         r"\.(?!\.)" if each == "." and "->" not in separators else re.escape(each[::-1]) for each in separators.split()
     ]
-    separator = "|".join(forms).encode() or b"(?!)"
+    separator = "|".join(forms).replace(r"\[", r"(?<=\s)(?=\w++\s*+\[|\])").encode() or b"(?!)"
     return re.compile(rb"\s*+(?:%b)[?!&]{0,2}+\s*+(?:\)\((?=repus))?([\w\x80-\xff]*+)" % separator)

@@ -27,9 +27,9 @@ _TYPES = ("class", "interface", "type", "declaration")
 # Parts of a JavaScript assignment's target that say how a function is exposed, not whose it is.
 _PLUMBING = ("module", "exports", "prototype", "this", "window", "globalThis")
 _BODY_TYPES = ("body", "do_block", "accessor_list", "computed_property", "getter")
-_BODY_OPENING = re.compile(rb"\{ *+\n|,\s++do:")
+_BODY_OPENING = re.compile(rb"\{ *+\n|,\s++do:|\n(?=[-+] ?\(|@property|@end)| AS \$")
 _MACROS = re.compile(rb"[ \t]{0,80}+((?:[A-Z][A-Z0-9_]{1,80}+[ (]){1,4})")
-_REQUIRE = re.compile(rb"""\s*+=\s*+require\b\s*+[("']""")
+_REQUIRE = re.compile(rb"""\s*+=\s*+(?:require|@import)\b\s*+[("']""")
 
 
 @dataclass(slots=True)
@@ -92,7 +92,9 @@ class SymbolReader:
                     kind = "declaration"
             at = name.start_byte
             if at not in by_name or pattern < by_name[at].pattern:
-                by_name[at] = _Definition(pattern, kind, node, name, captures, *node.byte_range)
+                by_name[at] = _Definition(
+                    pattern, kind, node, name, captures, node.start_byte, captures.get("body", [node])[0].end_byte
+                )
         self.name_offsets.update(by_name)
         return sorted(by_name.values(), key=lambda found: (found.start, -found.end, found.name.start_byte))
 
@@ -184,6 +186,8 @@ class SymbolReader:
 
     def _body(self, definition: _Definition, name_end: int, end: int) -> int:
         """Where the signature ends."""
+        if "body" in definition.captures:
+            return definition.captures["body"][0].start_byte
         node = definition.captures["value"][0] if "value" in definition.captures else definition.node
         body = node.child_by_field_name("body")
         if body is None and (count := node.named_child_count):

@@ -9,7 +9,7 @@ from indexer.index import CodeIndex, no_project
 from indexer.search.blend import Blend
 from indexer.search.code import CodeHit, CodeRequest, search_code
 from indexer.search.exact_reply import ExactRequest, exact_reply
-from indexer.search.filters import SearchCoverage, coverage
+from indexer.search.filters import SearchCoverage, coverage, relative_path
 from indexer.search.snippets import Room
 from moorings_core import limits
 from moorings_core.repos.registry import Checkout
@@ -38,6 +38,7 @@ class ContextSearchArguments(SearchArguments):
     )
     limit: Limit = 10
     include_memories: bool = True
+    include_commits: bool = Field(False, description="Also find commits, by their messages.")
     include_snippet: bool = True
     repo: str | None = Field(None, description='Name, id, remote URL or path; "*" for all. Default: the current one.')
     language: str | None = None
@@ -103,7 +104,9 @@ class ContextSearch:
             blend.attach(code, lines)
         self.blend_failures += blend.failed
 
-        ordered = _merged(code, memories, arguments.limit)
+        commits = self._commits(arguments, checkouts, repos, warnings) if arguments.include_commits else []
+        ordered = _merged(code, memories, arguments.limit - len(commits)) + commits
+        ordered.sort(key=lambda result: -result.fields["score"])
         warnings = list(
             dict.fromkeys([*warnings, *blend.warnings, *index.engine.collection.differences(caller.choices)])
         )
@@ -127,6 +130,7 @@ class ContextSearch:
         warnings = index.settle(checkouts) if checkouts else [no_project(caller)]
         index.catch_up(checkouts)
         covered, blend = self._coverage(arguments, checkouts), Blend(self._source, caller)
+        warnings += ['Commits are searched only with match="auto".'] * arguments.include_commits
         warnings += [*covered.warnings, *index.engine.collection.differences(caller.choices)]
         remembering = arguments.include_memories and caps.memory != 0 and arguments.memory_weight > 0
         reply = exact_reply(index, checkouts, covered, request, blend if remembering else None, warnings)
@@ -145,6 +149,27 @@ class ContextSearch:
         request = CodeRequest(arguments.queries, limit, arguments.per_path, room)
         hits, more = search_code(self._index, checkouts, covered, request)
         return hits, warnings + more
+
+    def _commits(
+        self, arguments: ContextSearchArguments, checkouts: list[Checkout], repos: dict[str, str], warnings: list[str]
+    ) -> list[Result]:
+        """They take up to half of the list, since they were asked for, or all of it where code is limited to none."""
+        found: dict[str, Reply] = {}
+        for checkout in checkouts:
+            warnings += self._index.settle_commits(checkout)
+            label, under = (
+                {"repo": repos[checkout.id]} if repos else {},
+                checkout.prefix + relative_path(arguments.under or "", [checkout]),
+            )
+            matches = (each for query in arguments.queries for each in self._index.commits.search(checkout, query))
+            for score, commit in sorted(matches, key=lambda each: each[0]):
+                if not under or any(f"{path}/".startswith(under.rstrip("/") + "/") for path in commit.paths):
+                    found[commit.commit] = commit.shown(checkout.prefix) | label | {"score": round(score, 3)}
+        alone = arguments.per_source_limits and arguments.per_source_limits.code == 0
+        best = sorted(found.values(), key=lambda each: -each["score"])[
+            : arguments.limit if alone else (arguments.limit + 1) // 2
+        ]
+        return [Result(each, text_key="message") for each in best]
 
     def _coverage(self, arguments: ContextSearchArguments, checkouts: list[Checkout]) -> SearchCoverage:
         return coverage(

@@ -1,5 +1,6 @@
 """What anchors mean to the memory service: binding, confirming, resolving, filtering and ranking."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from memory_server.storage.repository import Repository
 from moorings_core.anchors import binding, following
 from moorings_core.anchors.mentions import mentioned, mentioned_paths
 from moorings_core.anchors.model import Anchor, AnchorRequest, AnchorResolution, AnchorStatus
+from moorings_core.commits import Commit
 from moorings_core.repos.registry import Checkout, Registry
 from moorings_core.repos.scope import Scope
 from moorings_core.store.filters import Filter, HasId
@@ -17,6 +19,7 @@ from moorings_core.store.filters import Filter, HasId
 RANK_FACTORS = {"current": 1.0, "unverified": 1.0, "changed": 0.85, "missing": 0.75}
 """Enough to put a sound memory before an equally relevant doubtful one, and too little to hide it."""
 FLAGS = ("missing", "changed")
+_COMMITS_SECONDS = 3.0
 
 
 class ResolvedAnchor(NamedTuple):
@@ -26,6 +29,8 @@ class ResolvedAnchor(NamedTuple):
     anchor: Anchor
     checkout: Checkout | None
     resolution: AnchorResolution
+    commit: Commit | None = None
+    """The one that changed its code, where that was asked for."""
 
 
 @dataclass
@@ -57,7 +62,7 @@ class Anchors:
     def confirmed(self, scope: Scope, memory: Memory) -> Memory:
         """Vouching for the code as this checkout has it. A missing anchor stays as it is."""
         anchors = []
-        for _, anchor, checkout, resolution in self.resolve(scope, [memory], fresh=True):
+        for _, anchor, checkout, resolution, _ in self.resolve(scope, [memory], fresh=True):
             if checkout and resolution.location:
                 with self.coordinator.tracker(checkout) as tracker:
                     if seen := following.snapshot_of(tracker.view, resolution.location):
@@ -74,12 +79,12 @@ class Anchors:
             inside = not under or f"{file}/".startswith(f"{under}/")
             return inside and (not names or any(binding.is_called(qualified, name) for name in names))
 
-        found = ((memory.id, now) for memory, _, _, now in self._everything(scope) if status in (None, now.status))
+        found = ((memory.id, now) for memory, _, _, now, _ in self._everything(scope) if status in (None, now.status))
         return HasId({memory_id for memory_id, now in found if is_at(*now.place) or is_at(*now.base.place)})
 
     def rank_factors(self, scope: Scope, memories: Sequence[Memory]) -> Mapping[str, float]:
         factors: dict[str, float] = {}
-        for memory, _, _, resolution in self.resolve(scope, memories):
+        for memory, _, _, resolution, _ in self.resolve(scope, memories):
             factors[memory.id] = min(RANK_FACTORS[resolution.status], factors.get(memory.id, 1.0))
         return factors
 
@@ -101,6 +106,17 @@ class Anchors:
                 self._follow(checkout, anchors, own, generation)
         return anchors
 
+    def with_commits(self, anchors: list[ResolvedAnchor]) -> list[ResolvedAnchor]:
+        """Those whose code has changed are given the commit that changed it, for as long as a reply can wait."""
+        deadline, found = time.monotonic() + _COMMITS_SECONDS, []
+        for each in anchors:
+            location = each.resolution.location if each.resolution.status == "changed" else None
+            if location and each.checkout and time.monotonic() < deadline:
+                path = binding.path_from_root(each.checkout, location.path)
+                each = each._replace(commit=self.coordinator.index.last_change(each.checkout, path, location.symbol))
+            found.append(each)
+        return found
+
     def _everything(self, scope: Scope) -> list[ResolvedAnchor]:
         repos = {*scope.repo.ids, "*"} if scope.repo else None
         seen = filter(self.repository.sees, self.coordinator.memories().values())
@@ -111,7 +127,7 @@ class Anchors:
         with self.coordinator.tracker(checkout) as tracker:
             before = tracker.generation
             for at in own if tracker.behind or before != known else ():
-                memory, anchor, _, _ = anchors[at]
+                memory, anchor = anchors[at][:2]
                 anchors[at] = anchors[at]._replace(resolution=tracker.resolution((memory.id, anchor.id), anchor))
             if tracker.generation != before:
                 self.coordinator.job.wake()

@@ -21,9 +21,10 @@ ShownAnchors = dict[str, list[Reply]]
 def grouped(anchors: Sequence[ResolvedAnchor], *, detail: bool = False) -> ShownAnchors:
     """Two anchors that have come to the same code are shown as one."""
     shown: dict[str, dict[object, Reply]] = {}
-    for memory, anchor, checkout, now in anchors:
+    for memory, anchor, checkout, now, commit in anchors:
         same = (now.location, now.status) if now.location else anchor.id
-        shown.setdefault(memory.id, {}).setdefault(same, _shown(checkout, anchor, now, detail))
+        cause = {"changed_in": commit.brief()} if commit else {}
+        shown.setdefault(memory.id, {}).setdefault(same, _shown(checkout, anchor, now, detail) | cause)
     return {memory_id: list(each.values()) for memory_id, each in shown.items()}
 
 

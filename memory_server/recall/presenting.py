@@ -61,7 +61,7 @@ class Presenter:
         order = (*FLAGS, "current", "unverified")
         anchors = sorted(anchors, key=lambda a: (order.index(a.resolution.status), a.resolution.place, a.memory.id))
         chosen = dict(list({each.memory.id: each.memory for each in anchors}.items())[:limit])
-        shown = grouped([each for each in anchors if each.memory.id in chosen], detail=True)
+        shown = grouped(self.anchors.with_commits([each for each in anchors if each.memory.id in chosen]), detail=True)
         return self.listed(scope, list(chosen.values()), anchors=shown)
 
     def previews(self, memories: Sequence[Memory]) -> list[Reply]:
@@ -78,7 +78,7 @@ class Presenter:
         ]
 
     def detailed(self, scope: Scope, memory: Memory, *, private: bool = False) -> Reply:
-        anchors = grouped(self.anchors.resolve(scope, [memory], fresh=True), detail=True)
+        anchors = grouped(self.anchors.with_commits(self.anchors.resolve(scope, [memory], fresh=True)), detail=True)
         [shown] = self.whole(scope, [memory], private=private, anchors=anchors)
         edges = [*outgoing(memory), *self.graph.incoming([memory.id], _LINKS_SHOWN)]
         return shown | {

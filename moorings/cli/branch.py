@@ -5,15 +5,15 @@ import zlib
 from pathlib import Path
 
 from indexer.parsing import parse
+from indexer.parsing.embedded import source_text
 from indexer.parsing.worker import ParseJob
 from indexer.parsing.workers import WORKERS, Unreadable
-from moorings_core import limits
 from moorings_core.anchors.likeness import parameters
-from moorings_core.credentials import is_secret_file, redact
+from moorings_core.credentials import is_secret_file
 from moorings_core.errors import MooringsError
 from moorings_core.folders import top_of
 from moorings_core.git import git
-from moorings_core.text import decode
+from moorings_core.languages import size_limit
 
 Touched = tuple[str, str, str, str]
 """Path from the repo's top, symbol (empty for the file), parameters and fingerprint."""
@@ -54,14 +54,14 @@ def _committed(top: Path, commit: str, path: str) -> bytes | None:
 
 def _saved(file: Path) -> bytes | None:
     try:
-        usable = file.is_file() and not file.is_symlink() and file.stat().st_size <= limits.SOURCE_FILE_BYTES
+        usable = file.is_file() and not file.is_symlink() and file.stat().st_size <= size_limit(file.name)
         return file.read_bytes() if usable else None
     except OSError as error:
         raise MooringsError(f"{file} cannot be read: {error.strerror}.") from error
 
 
 def _contents(path: str, data: bytes | None) -> set[tuple[Touched, int]]:
-    if data is None or len(data) > limits.SOURCE_FILE_BYTES:
+    if data is None or len(data) > size_limit(path):
         return set()
     [found] = WORKERS.run([ParseJob(_read_symbols, path, data)])
     return set() if isinstance(found, Unreadable) else found
@@ -69,9 +69,8 @@ def _contents(path: str, data: bytes | None) -> set[tuple[Touched, int]]:
 
 def _read_symbols(path: str, data: bytes, fault: str) -> set[tuple[Touched, int]]:
     """The file and its symbols as the indexer reads them, each with a checksum of its text."""
-    if (text := decode(data)) is None:
+    if (text := source_text(path, data)) is None:
         return set()
-    text = redact(text)
     outline, lines = parse(path, text, fault).outline, text.encode(errors="replace").split(b"\n")
     return {((path, "", "", outline.fingerprint), zlib.crc32(b"\n".join(lines).rstrip(b"\n")))} | {
         (

@@ -1,6 +1,7 @@
 """`index`, `search` and `status`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,6 +64,7 @@ def search(
     per_path: int | None = None,
     budget_tokens: int | None = None,
     memories: bool = True,
+    commits: Flag = False,
     explain: Flag = False,
     json: Json = False,
 ) -> None:
@@ -80,6 +82,7 @@ def search(
         per_path: The most hits from one file.
         budget_tokens: The size of the reply.
         memories: Blend in memories.
+        commits: Also find commits, by their messages.
         explain: Show each signal's share.
     """
     if query == "-":
@@ -99,6 +102,7 @@ def search(
             per_path=per_path,
             budget_tokens=budget_tokens,
             include_memories=memories,
+            include_commits=commits or None,
             explain=explain,
         )
     if json:
@@ -108,7 +112,8 @@ def search(
         _print_matches(reply)
         return
     for result in reply["results"]:
-        (print_memory if result["source"] == "memory" else print_code)(result)
+        printers: dict[str, Callable[[Reply], None]] = {"memory": print_memory, "commit": print_commit}
+        printers.get(result["source"], print_code)(result)
         if shares := result.get("explain"):
             out.print(plain("  " + "  ".join(f"{name} {share}" for name, share in shares.items()), "cyan"))
         out.print()
@@ -148,6 +153,15 @@ def print_code(hit: Reply) -> None:
             out.print(plain(f"{'…':>6}{rest}", "dim"))
     for memory in hit.get("memories", []):
         print_memory(memory, indent="  ")
+
+
+def print_commit(commit: Reply) -> None:
+    about = f"{commit['date'][:10]} {commit.get('author', '')}"
+    out.print(
+        plain(commit["commit"][:10], "bold yellow"), plain(about, "dim"), plain(commit.get("subject", ""), "bold")
+    )
+    for line in commit.get("message", "").partition("\n")[2].strip().splitlines():
+        out.print(plain(f"    {line}"))
 
 
 def _standard_input() -> str:

@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from moorings.cli.code import print_code
-from moorings.cli.common import Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
+from moorings.cli.code import print_code, print_commit
+from moorings.cli.common import Json, Reply, Root, connect, err, out, plain, print_json, print_memory, print_warnings
 from moorings.cli.progress import wait_for_index
+
+_QueryType = Literal["definition", "callers", "callees", "importers", "references", "tests", "impact", "history"]
 
 
 def register(app: App) -> None:
@@ -16,7 +18,7 @@ def register(app: App) -> None:
 
 def graph(
     symbol: str,
-    query_type: Literal["definition", "callers", "callees", "importers"] = "definition",
+    query_type: _QueryType = "definition",
     *,
     root: Root = None,
     repo: str | None = None,
@@ -26,10 +28,10 @@ def graph(
     budget_tokens: int | None = None,
     json: Json = False,
 ) -> None:
-    """Show a symbol's definition, callers, callees or importers.
+    """Show a symbol's definition, its uses, its tests, the impact of changing it, or its history.
 
     Args:
-        symbol: A name, `Owner.name` or `PATH:name`. For importers, also a file or a module.
+        symbol: A name, `Owner.name` or `PATH:name`. Except for a definition, callers and callees, also a file.
         query_type: What to show.
         repo: Another repo, or "*" for all.
         path: The file or folder that defines it, if the name is ambiguous.
@@ -47,7 +49,12 @@ def graph(
     if "definitions" in reply:
         out.print(plain(f"\n{query_type}:", "bold"))
     for hit in reply["results"]:
-        _print_hit(hit)
+        (print_commit if query_type == "history" else _print_hit)(hit)
+    for name in ("tests", "changed_with"):
+        if name in reply:
+            out.print(plain(f"\n{name.replace('_', ' ')}:", "bold"))
+        for hit in reply.get(name, []):
+            (_print_hit if name == "tests" else _print_companion)(hit)
     if unresolved := reply.get("unresolved"):
         out.print(plain(f"unresolved: {', '.join(unresolved)}", "dim"))
     if not reply["results"]:
@@ -91,5 +98,12 @@ def _ask(tool: str, root: Root, repo: str | None, **arguments: object) -> Reply:
 
 def _print_hit(hit: Reply) -> None:
     doubt = {"likely": " (likely)", "name": " (by name only)"}.get(hit.get("match", ""), "")
-    label = (hit.get("symbol", "") + doubt).strip()
+    steps = f" ({hit['depth']} steps away)" if hit.get("depth", 0) > 1 else ""
+    label = (hit.get("symbol", "") + steps + doubt).strip()
     print_code({"snippet": hit.get("signature"), **hit, "symbol": label})
+
+
+def _print_companion(file: Reply) -> None:
+    out.print(plain(file["path"], "bold green"), plain(f"in {file['together']} of {file['of']} commits", "dim"))
+    for memory in file.get("memories", []):
+        print_memory(memory, indent="  ")

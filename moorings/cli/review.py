@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 from typing import Literal
 
 from cyclopts import App
@@ -10,12 +11,16 @@ from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plai
 from moorings.cli.memory_options import place_of
 from moorings.cli.progress import wait_for_index
 from moorings.owner.address import project_root, setting
+from moorings.owner.connection import Connection
 from moorings_core import limits
+from moorings_core.errors import MooringsError
+from moorings_core.folders import top_of
 
 _FLAGS = ("changed", "missing")
 _NEEDS_REVIEW = 1
 """The exit status with --check."""
 _BUDGET_TOKENS = 100_000
+_TESTED_SYMBOLS, _TESTS_EACH = 50, 5
 _DIFF_STYLES = {"+": "green", "-": "red"}
 _REMEDIES = """\
 It still holds:   moorings memory update ID --confirm
@@ -39,7 +44,8 @@ def review(
     """List the memories whose code has changed or gone, to confirm, edit, re-anchor or retire.
 
     Args:
-        diff: A branch or commit, such as main. List the memories about the code that was touched since leaving it.
+        diff: A branch or commit, such as main. List the memories about the code that was touched since leaving it, and
+            the tests that reach that code.
         format: Markdown suits a comment on a pull request.
         check: Exit with status 1 if the code of a listed memory has changed or gone.
     """
@@ -53,6 +59,10 @@ def review(
             owner.call("index_repo", wait=False)
             wait_for_index(owner, vectors=False)
         reply = owner.call("memory_review" if diff is None else "memory_touched", **arguments)
+        if diff is not None:
+            reply["tests"], missing = _tests(owner, project_root(root), arguments["after"])
+            reply |= {"warnings": [*reply.get("warnings", ()), missing]} if missing else {}
+    tests = [f"{each['path']}:{each.get('symbol', each['start_line'])}" for each in reply.get("tests", [])]
     memories: list[Reply] = reply.get("anchors" if diff is None else "results", [])
     flagged = sum(any(anchor["status"] in _FLAGS for anchor in memory["anchors"]) for memory in memories)
     if json or format == "json":
@@ -60,14 +70,35 @@ def review(
     else:
         summary = _summary(len(memories), flagged, diff)
         if format == "markdown":
-            out.print(plain(_markdown(memories, summary)))
+            listed = ["## Tests that reach this code", "\n".join(f"- {_span(each)}" for each in tests)] if tests else []
+            out.print(plain("\n\n".join([_markdown(memories, summary), *listed])))
         else:
             _print(memories, summary)
+            if tests:
+                out.print(plain("\n  ".join(["\nTests that reach this code:", *tests])))
             if flagged:
                 err.print(_REMEDIES, style="dim")
         print_warnings(reply)
     if check and flagged:
         sys.exit(_NEEDS_REVIEW)
+
+
+def _tests(owner: Connection, root: Path, touched: list[tuple[str, str, str, str]]) -> tuple[list[Reply], str]:
+    """The nearest tests of the innermost symbols that a branch touches, and what is left out."""
+    symbols = dict.fromkeys((path, name) for path, name, _, _ in touched if name)
+    containers = {(path, name.rpartition(".")[0]) for path, name in symbols}
+    top, tests = top_of(root) or root, dict[tuple[str, object], Reply]()
+    files = [(top / path, name) for path, name in symbols if (path, name) not in containers]
+    chosen = [(file.relative_to(root).as_posix(), name) for file, name in files if file.is_relative_to(root)]
+    for path, name in chosen[:_TESTED_SYMBOLS]:
+        try:
+            found = owner.call("symbol_graph", symbol=name[:400], path=path, query_type="tests", limit=_TESTS_EACH)
+        except MooringsError as error:
+            return [], f"No tests are listed: {error}"
+        for hit in (each for each in found["results"] if "depth" in each):
+            tests.setdefault((hit["path"], hit.get("symbol")), hit | {"reaches": f"{path}:{name}"})
+    cut = f"Tests are listed for {_TESTED_SYMBOLS} of {len(chosen)} symbols."
+    return list(tests.values()), cut * (len(chosen) > _TESTED_SYMBOLS)
 
 
 def _summary(listed: int, flagged: int, base: str | None) -> str:
@@ -84,6 +115,8 @@ def _place(anchor: Reply) -> str:
 
 def _related(anchor: Reply) -> list[tuple[str, str]]:
     moved = [("moved from", anchor["moved_from"])] if "moved_from" in anchor else []
+    commit = anchor.get("changed_in")
+    moved += [("changed in", f"{commit['commit'][:10]} {commit.get('subject', '')}")] if commit else []
     return moved + [("perhaps", _place(each)) for each in anchor.get("candidates", [])]
 
 

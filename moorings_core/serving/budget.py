@@ -19,11 +19,13 @@ _ENVELOPE_TOKENS = 60
 
 @dataclass
 class Result:
-    """A code hit with the memories that are anchored to it, or a memory."""
+    """A code hit with the memories that are anchored to it, a commit, or a memory."""
 
     fields: Reply
     memory_id: str | None = None
     attached: list[ShownMemory] = field(default_factory=list)
+    text_key: str = "snippet"
+    """The field that is clipped to make it fit, unless it is a memory."""
 
 
 def fitting(items: Sequence[Reply], budget: int) -> list[Reply]:
@@ -51,7 +53,9 @@ def fit(results: Sequence[Result], budget: int) -> tuple[list[Reply], bool]:
                 room -= tokens(clipped) + 1
         whole = result.fields | {"memories": list(memories.values())} if memories else result.fields
         fitted = (
-            _clipped(whole, "information", min(left, share)) if result.memory_id else _clipped(whole, "snippet", left)
+            _clipped(whole, "information", min(left, share))
+            if result.memory_id
+            else _clipped(whole, result.text_key, left)
         )
         cut |= fitted is not whole
         if fitted is None:

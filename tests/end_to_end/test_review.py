@@ -26,3 +26,17 @@ def test_reviewing_a_branch(moorings, tmp_path):
     [memory] = moorings.json("review", "--diff", "main", "--check", cwd=root)["results"]
     assert (memory["id"], memory["anchors"][0]["status"]) == (edited, "current")
     assert "no branch or commit 'nope'" in moorings.run("review", "--diff", "nope", cwd=root, check=False).stderr
+
+
+def test_the_commands_show_tests_impact_and_commits(moorings, tmp_path):
+    test = "from a import rate\n\n\ndef test_rate():\n    assert rate()\n"
+    root = make_repo(tmp_path / "r", {"a.py": "def rate():\n    return 1\n", "test_a.py": test})
+    moorings.run("remember", "It is one", "--at", "a.py:rate", cwd=root)
+    write(root, {"a.py": "def rate():\n    return 2\n"})
+    commit(root, "Double the levy\n\nThe law changed.")
+    review = moorings.run("review", "--diff", "HEAD~1", cwd=root).stdout
+    assert "test_a.py:test_rate" in review
+    assert "Double the levy" in review
+    assert "test_rate" in moorings.run("graph", "rate", "impact", cwd=root).stdout
+    for command in (["graph", "rate", "history"], ["search", "levy", "--commits"]):
+        assert "The law changed." in moorings.run(*command, cwd=root).stdout

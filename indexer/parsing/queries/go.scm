@@ -19,3 +19,7 @@
 (interface_type (type_elem [(type_identifier) (qualified_type)] @path))
 
 (import_spec name: (_)? @alias path: (_) @from)
+
+; With type arguments, `Build[int](1)` parses as a conversion or as an index.
+(type_conversion_expression type: (generic_type) @path)
+(call_expression function: (index_expression operand: [(identifier) (selector_expression)] @path))

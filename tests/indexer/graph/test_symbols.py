@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.graph import lookup, tree
+from indexer.graph import tree, uses
 from moorings_core.errors import MooringsError
 from moorings_core.text import tokens
 from tests.support import write
@@ -108,9 +108,9 @@ def test_a_lookup_reads_a_bounded_number_of_files_and_fits_its_budget(graph_of, 
     assert reply["results"]
     assert tokens(reply) <= 300
 
-    monkeypatch.setattr(lookup, "READ_FILES", 10)
+    monkeypatch.setattr(uses, "READ_FILES", 10)
     reply = graph.ask("ping", "callers")
-    assert (reply["total"], reply["truncated"]) == (10, True)
+    assert (reply["total"], reply["truncated"]) == (9, True)  # the tenth defines it
     assert graph.found("ping", "callers", under="users/u39.py") == [("users/u39.py", "use39")]
 
 

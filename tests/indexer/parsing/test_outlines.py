@@ -36,7 +36,7 @@ def test_outline_of_each_language(sample):
 
 def test_every_grammar_has_a_sample():
     assert {parse(sample.name, "").language for sample in SAMPLES} == {
-        name for name, each in LANGUAGES.items() if each.grammar
+        name for name, each in LANGUAGES.items() if each.grammar and each.embedded != "cells"
     }
 
 

@@ -1,0 +1,1 @@
+"""What git knows: the commits as points, and the commits that changed a symbol."""
