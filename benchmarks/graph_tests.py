@@ -20,7 +20,7 @@ _SHOWN = 5
 def covering(root: Path) -> dict[tuple[str, int], set[tuple[str, str]]]:
     """By path and line, the file and function of each test that ran it, in its fixtures too."""
     found = defaultdict(set)
-    query = "SELECT path, context, numbits FROM line_bits, file, context WHERE file.id = file_id AND context.id = context_id"
+    query = "SELECT path, context, numbits FROM line_bits, file f, context c WHERE f.id=file_id AND c.id=context_id"
     with closing(sqlite3.connect(root / ".coverage")) as data:
         for path, context, bits in data.execute(query):
             file, _, name = re.sub(r"(\[.*\])?\|\w+$", "", context).partition("::")
