@@ -16,6 +16,8 @@ from moorings_core.outline import Symbol
 DEPTH = 4
 _MOST_FOLLOWED, _FILES_A_STEP = 30, 40
 """How many users have their own users looked up, and in how many files each."""
+_MOST_FILES = 400
+"""A walk ends once so many outlines have been read."""
 _COSTS = {Certainty.RESOLVED: 1.0, Certainty.LIKELY: 1.1, Certainty.NAME: 1.6}
 _COMMON_NAME, _THROUGH_CLASS = 0.8, 1.0
 """Added for a match by a name such as `get` alone, and for the step from a method to the users of its class."""
@@ -47,6 +49,8 @@ class Reached:
             costs = sorted(cost for cost, _ in self._tests.values())
             if not queue or (enough_tests and len(costs) >= enough_tests and costs[enough_tests - 1] <= queue[0][0]):
                 return self
+            if self._tree.files_read > _MOST_FILES:
+                break
             cost, _, depth, sure, targets, for_tests = heapq.heappop(queue)
             hits = (further if depth else self._uses).of(targets)
             for hit in hits:

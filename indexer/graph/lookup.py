@@ -78,7 +78,8 @@ class Lookup:
             return self.uses.of(with_classes(self.definitions), self._wanted.under, calls=calls)
         *owners, last = self._wanted.parts
         hits: dict[tuple[OutlinedFile, Symbol | None], GraphHit] = {}
-        for file in self._nearest([each for each in self.tree.mentioning(last) if LANGUAGES[each.language].grammar]):
+        parsed = [each for each in self.tree.candidates(last) if LANGUAGES[each.language].grammar]
+        for file in self._nearest(list(self.tree.mentioning(last, parsed))):
             imports = (each for each in file.imports if each.name == last)
             imported = any(split(each.module)[-1:] == split(".".join(owners))[-1:] for each in imports)
             for reference, role in occurrences(file, self.tree.text(file.path), last) if last.isidentifier() else ():

@@ -1,5 +1,6 @@
 """One checkout's outlines, read only for the files that a name leads to."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -146,6 +147,10 @@ class OutlineReader:
         self._files: dict[str, OutlinedFile] = {}
         self._holders: dict[tuple[str, ...], list[FileEntry]] = {}
 
+    @property
+    def files_read(self) -> int:
+        return len(self._files)
+
     def holders(self, field: str, *names: str) -> list[FileEntry]:
         """The files with any of these names in a field of their vector, the strongest first."""
         key = (field, *names)
@@ -181,15 +186,18 @@ class OutlineReader:
             _BY_STEM[self.catalog] = version, by_stem
         return by_stem.get(stem, [])
 
-    def mentioning(self, name: str) -> list[FileEntry]:
-        """The files whose text holds the name."""
+    def candidates(self, name: str) -> list[FileEntry]:
+        """The files whose text may hold the name. None is read."""
         self._cache.update(self.catalog)
-        needle, found = name.encode(errors="replace"), []
-        for entry, text in self._cache.read(self._cache.candidates(self.catalog, [needle])):
-            if needle in text:
+        return self._cache.candidates(self.catalog, [name.encode(errors="replace")])
+
+    def mentioning(self, name: str, among: Sequence[FileEntry]) -> Iterator[FileEntry]:
+        """Those that hold it as a word, read as they are asked for."""
+        word = re.compile(rb"%b(?<!\w%b)(?!\w)" % ((re.escape(name.encode(errors="replace")),) * 2))
+        for entry, text in self._cache.read(among):
+            if word.search(text):
                 self._texts[entry.path] = text
-                found.append(entry)
-        return found
+                yield entry
 
     def similar_tests(self, code: str, limit: int) -> list[tuple[OutlinedFile, int]]:
         """The units of tests that share most words with the code, each as its file and first line of code."""

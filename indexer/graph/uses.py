@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from indexer.graph.modules import module_of
 from indexer.graph.occurrences import Occurrence, is_parameter, occurrences
@@ -77,15 +78,12 @@ class Uses:
         """With `calls`, imports are left out, as are uses of a type that neither make one nor derive from it."""
         names = list(dict.fromkeys(each.symbol.name for each in targets))
         hits: dict[tuple[OutlinedFile, Symbol | None, Certainty | None], GraphHit] = {}
-        seen: set[str] = set()
-        entries = self._default_importers(targets)
-        defaults = ["default", ""] if entries else []
+        importers = [each for each in self._default_importers(targets) if is_under(each.path, under)]
+        defaults = ["default", ""] if importers else []
         for name in names:  # it grows by the names that re-exports give
-            entries = [each for each in (*entries, *self._tree.mentioning(name)) if is_under(each.path, under)]
-            for file in self._nearest(
-                name, [e for e in entries if (e.id + name) not in seen], targets, self._most_files
-            ):
-                seen.add(file.indexed.id + name)
+            entries = [each for each in self._tree.candidates(name) if is_under(each.path, under)]
+            self._note_unparsed(name, entries)
+            for file in self._nearest(name, entries, importers, targets):
                 aliases = self._aliases(file, targets, [*names, *defaults])
                 names += [each for each in aliases if each not in names and _passes_on(file)]
                 for reference, match in self._in_file(file, {name, *aliases}, targets, calls):
@@ -146,20 +144,20 @@ class Uses:
         stems = " ".join(part for file in files for part in file.path.rpartition(".")[0].split("/")[-2:])
         return self._tree.holders(schema.IMPORTS_FIELD, *lexical.identifiers(stems.lower())) if files else []
 
+    def _note_unparsed(self, name: str, entries: list[FileEntry]) -> None:
+        unparsed = [each for each in entries if each.language not in PROSE and not LANGUAGES[each.language].grammar]
+        for entry in islice(self._tree.mentioning(name, unparsed), self._most_files):
+            text = self._tree.text(entry.path)
+            if found := re.search(rb"\b%b\b" % re.escape(name.encode(errors="replace")), text):
+                self.unseen.insert(0, (entry.path, text.count(b"\n", 0, found.start()) + 1))
+
     def _nearest(
-        self, name: str, entries: list[FileEntry], targets: Sequence[Definition], most: int
+        self, name: str, entries: list[FileEntry], importers: list[FileEntry], targets: Sequence[Definition]
     ) -> list[OutlinedFile]:
         """If there are too many to read, those that name a target's class or module come first."""
-        families, code = {family(each.file.language) for each in targets}, []
-        for entry in dict.fromkeys(entries):
-            if family(entry.language) in families:
-                code.append(entry)
-            elif entry.language not in PROSE and not LANGUAGES[entry.language].grammar:
-                text = self._tree.text(entry.path)
-                if found := re.search(rb"\b%b\b" % re.escape(name.encode(errors="replace")), text):
-                    self.unseen.insert(0, (entry.path, text.count(b"\n", 0, found.start()) + 1))
+        families, most = {family(each.file.language) for each in targets}, self._most_files
+        code = [entry for entry in entries if family(entry.language) in families]
         if len(code) > most:
-            self.partial = True
             words = {
                 word for each in targets for word in (each.owner, *module_of(*each.file.indexed[1:3])[-1:]) if word
             }
@@ -170,7 +168,10 @@ class Uses:
             code.sort(
                 key=lambda entry: (entry.id not in aware, entry.path.rpartition("/")[0] not in folders, entry.path)
             )
-        return self._tree.files(code[:most])
+        akin = [entry for entry in importers if family(entry.language) in families]
+        found = list(dict.fromkeys([*islice(self._tree.mentioning(name, code), most + 1), *akin]))
+        self.partial |= len(found) > most
+        return self._tree.files(found[:most])
 
 
 def _passes_on(file: OutlinedFile) -> bool:
