@@ -4,6 +4,7 @@ import hashlib
 import re
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 
 from moorings_core.background import Job
@@ -41,6 +42,12 @@ class Model:
         slug = re.sub("[^a-z0-9]+", "-", name.rpartition("/")[2].lower())[:40]
         self.vector = f"{slug}-{self.size}-{_digest(name)}{_SERVED if served else ''}"
         self.embed_query = lru_cache(_RECENT_QUERIES)(self._embed_query)
+        self.is_served = served
+        self._threads = ThreadPoolExecutor(thread_name_prefix="embedding a query")
+
+    def start_query(self, text: str) -> Future[Dense]:
+        """`embed_query` in another thread. The model's own work does not hold the GIL."""
+        return self._threads.submit(self.embed_query, text)
 
     def embed(self, texts: Sequence[str]) -> list[Dense]:
         """Raises UnavailableError if the model's server is away, as does `embed_query`."""

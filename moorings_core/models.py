@@ -39,7 +39,7 @@ def _fastembed(name: str, settings: Settings) -> Encode:
         raise MooringsError(f"fastembed has no model named {name}. Check EMBEDDING_MODEL.")
     cache, model = settings.moorings_model_cache, None
     try:
-        # One thread: short texts gain little from more, and the other cores stay free for searches and the editor.
+        # One thread: short texts gain little from more. Bulk work runs several batches at once instead.
         model = TextEmbedding(name, cache_dir=str(cache), threads=1, lazy_load=True)
         list(model.embed(["load"]))
     except Exception as error:  # downloads and ONNX Runtime raise many unrelated types

@@ -1,4 +1,4 @@
-"""Dense vectors follow the keywords: first one per file, then one per unit."""
+"""Dense vectors follow the keywords: one per file, then one per unit of source, then the rest."""
 
 from moorings_core import schema
 from moorings_core.background import Job
@@ -23,23 +23,25 @@ class CodeEmbedder:
         """The vector name and count of changes at which nothing was left to do."""
         everywhere = In(schema.CHECKOUT, self._checkouts)
         store, activity = engine.collection.code, engine.activity
-        self._fillers = [
+        files = VectorFiller(
+            store,
+            activity,
+            AllOf(schema.IS_FILE, everywhere, _IS_EMBEDDED),
+            lambda point: point.payload["information"],
+            ["information", schema.EMBED_KEY],
+        )
+        units = [
             VectorFiller(
                 store,
                 activity,
-                AllOf(schema.IS_FILE, everywhere, _IS_EMBEDDED),
-                lambda point: point.payload["information"],
-                ["information", schema.EMBED_KEY],
-            ),
-            VectorFiller(
-                store,
-                activity,
-                AllOf(schema.IS_CODE, everywhere, _IS_EMBEDDED),
+                AllOf(schema.IS_CODE, everywhere, _IS_EMBEDDED, role),
                 lambda point: point.payload["state"]["gist"],
                 ["state.gist", schema.EMBED_KEY],
-            ),
+            )
+            for role in (IsEmpty(schema.ROLE), Not(IsEmpty(schema.ROLE)))
         ]
-        self._files_filled: tuple[str, int] | None = None
+        self._fillers = [files, *units]
+        self._done: dict[VectorFiller, tuple[str, int]] = {}
 
     @property
     def embedded(self) -> int:
@@ -72,11 +74,9 @@ class CodeEmbedder:
         state = model.vector, self._changes
         if state == self._filled:
             return False
-        files, symbols = self._fillers
-        if state != self._files_filled and files.step(model):
-            return True
-        self._files_filled = state
-        if symbols.step(model):
-            return True
+        for filler in self._fillers:
+            if self._done.get(filler) != state and filler.step(model):
+                return True
+            self._done[filler] = state
         self._filled = state if state[1] == self._changes else self._filled
         return state != self._filled

@@ -43,7 +43,7 @@ def rank(index: CodeIndex, coverage: SearchCoverage, query: CodeQuery, model: Mo
     most_files, whole_word = max(_VERBATIM_FILES, limit + 1), bool(query.symbol)
     verbatim = verbatim_lines(index, coverage, query.exact, whole_word=whole_word, most_files=most_files)
     is_plain = not (query.report or (query.symbol and verbatim and query.is_exact))  # else meaning adds nothing
-    meaning = Meaning(model.vector, model.embed_query(query.text)) if model and is_plain else None
+    meaning = Meaning(model.vector, model.start_query(query.text)) if model and is_plain else None
     retrieval = Retrieval(store, coverage, query, meaning, depth)
     retrieval.gather()
     found = retrieval.candidates

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from indexer.roles import ROLES, main_role
@@ -27,10 +28,13 @@ Scores = dict[str, float]
 
 
 class Meaning(NamedTuple):
-    """A query's dense vector, and the name under which its model's vectors are stored."""
+    """A query's dense vector, which is made while the keywords are searched, and the name of its model's vectors."""
 
     using: str
-    vector: Dense
+    vector: Future[Dense]
+
+    def wait(self) -> tuple[str, Dense]:
+        return self.using, self.vector.result()
 
 
 class Retrieval:
@@ -59,14 +63,18 @@ class Retrieval:
         where, depth = self._coverage.where, self._depth
         wanted = AllOf(where, Not(In(schema.ROLE, ["file", *self._unwanted])))
         self._search_files()
-        leading = self._leading_files()
-        inside = AllOf(In(schema.FILE, leading), Not(In(schema.ROLE, ["file"])))
         main = next(iter(self._unit_vectors))
         asked: list[tuple[str, Filter, int]] = [
             (name, wanted, depth if name == main else depth // 3) for name in self._unit_vectors
         ]
         asked.append((main, AllOf(where, In(schema.ROLE, self._unwanted)), _OTHER_UNITS))
-        asked += [(main, In(schema.FILE, [file]), _UNITS_PER_FILE) for file in leading]
+        self._search_units(asked)
+        if self._meaning:
+            [hits] = self._store.search([Query(*self._meaning.wait(), self._coverage.files, _FILES)])
+            self._files["file_meaning"] = {hit.id: hit.score for hit in hits}
+        leading = self._leading_files()
+        inside = AllOf(In(schema.FILE, leading), Not(In(schema.ROLE, ["file"])))
+        asked = [(main, In(schema.FILE, [file]), _UNITS_PER_FILE) for file in leading]
         if self._meaning:
             is_small = sum(catalog.chunks for catalog in self._coverage.catalogs) <= _DENSE_SCAN_CHUNKS
             asked.append(("meaning", wanted if is_small else inside, depth // 2))
@@ -94,8 +102,6 @@ class Retrieval:
     def _search_files(self) -> None:
         query, where = self._query, self._coverage.where
         asked = {name: Query(schema.FILE_TERMS, v, where, _FILES) for name, v in self._file_vectors.items()}
-        if self._meaning:
-            asked["file_meaning"] = Query(*self._meaning, self._coverage.files, _FILES)
         terms = list(query.terms | (query.report.terms if query.report else {}))
         forms = [[term, *([] if query.report else query.pairs_with(term))] for term in terms]
         each_term = [Query(schema.CHUNK_TERMS, lexical.query_vector(each), where, 1) for each in forms]
@@ -116,9 +122,14 @@ class Retrieval:
 
     def _search_units(self, asked: list[tuple[str, Filter, int]]) -> None:
         """Each is a vector's name, a filter and a limit."""
-        vectors: dict[str, tuple[str, Sparse | Dense]] = {"meaning": self._meaning} if self._meaning else {}
-        vectors |= {name: (schema.CHUNK_TERMS, vector) for name, vector in self._unit_vectors.items()}
-        answers = self._store.search([Query(*vectors[name], where, limit) for name, where, limit in asked])
+
+        def vector(name: str) -> tuple[str, Sparse | Dense]:
+            is_dense = name == "meaning"
+            return (
+                self._meaning.wait() if is_dense and self._meaning else (schema.CHUNK_TERMS, self._unit_vectors[name])
+            )
+
+        answers = self._store.search([Query(*vector(name), where, limit) for name, where, limit in asked])
         for (name, _, _), hits in zip(asked, answers, strict=True):
             self._units[name].update((hit.id, hit.score) for hit in hits if schema.ordinal_of(hit.id))
 
