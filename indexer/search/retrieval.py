@@ -124,10 +124,9 @@ class Retrieval:
         """Each is a vector's name, a filter and a limit."""
 
         def vector(name: str) -> tuple[str, Sparse | Dense]:
-            is_dense = name == "meaning"
-            return (
-                self._meaning.wait() if is_dense and self._meaning else (schema.CHUNK_TERMS, self._unit_vectors[name])
-            )
+            if self._meaning and name == "meaning":
+                return self._meaning.wait()
+            return schema.CHUNK_TERMS, self._unit_vectors[name]
 
         answers = self._store.search([Query(*vector(name), where, limit) for name, where, limit in asked])
         for (name, _, _), hits in zip(asked, answers, strict=True):

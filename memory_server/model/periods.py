@@ -65,9 +65,11 @@ def read_age(text: str) -> Period | None:
 
 def _spelled(text: str) -> Period | None:
     """None for a date that can be read in two ways, such as 01/02/2030."""
+    if ":" in text:
+        return None
     words = " ".join(re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\bof |(?<=\bsep)t\b", "", text)))
     readings = set()
-    for unit, spellings in _SPELLINGS.items() if ":" not in text else ():
+    for unit, spellings in _SPELLINGS.items():
         for spelling in spellings:
             with suppress(ValueError):
                 readings.add(_period(datetime.strptime(words, spelling), unit))

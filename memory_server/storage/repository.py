@@ -314,7 +314,7 @@ class Repository:
                 self._wrote(StoreChange(records=[version_record(incoming)[:2]]))
             return replace(joined, private=current.private) if keep_private else joined
 
-        if join(local).payload() == local.payload():
+        if (stored := local.payload()) == incoming.payload() or join(local).payload() == stored:
             return False
         return self._modify(local.id, join) is not None
 
