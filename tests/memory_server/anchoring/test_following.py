@@ -46,7 +46,8 @@ def test_every_language_is_followed_through_a_rename_and_a_move(workspace):
     texts = {sample.name: sample.read_text() for sample in SAMPLES}
     project, followed, moved = workspace({f"old/{name}": text for name, text in texts.items()}), {}, {}
     for name, text in texts.items():
-        symbols = [each for each in parse(name, text).outline.symbols if each.kind in ("function", "method")]
+        every = parse(name, text).outline.symbols
+        symbols = [each for each in every if each.kind in ("function", "method")] or every
         symbol = next((each for each in symbols if each.name.lower() == "countdown"), symbols[-1])
         memory = project.remember(
             {"path": f"old/{name}", "symbol": symbol.qualified, "line": symbol.start_line}, text=f"Note {len(moved)}"
