@@ -15,14 +15,14 @@ import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 import psutil
 
 from benchmarks.corpus import parser, repositories, table
 
-_PAUSE_SECONDS = 0.1
-"""Between the queries that are sent during indexing."""
+_PAUSE_SECONDS, _PAUSE_SHARE = 0.1, 0.02
+"""Between the queries that are sent during indexing: at least so long, and this share of the time so far."""
 _EDITS, _MOST_QUERIES = 15, 200
 _EDITED = "moorings_benchmark_edit.py"
 _INDEXING, _EMBEDDING = ("Indexing is under way",), ("keywords only", "Vectors are")
@@ -32,7 +32,7 @@ _LABELS = {
     "query": "warm query, median, ms",
     "memory": "peak memory, MB",
     "edit": "saved edit to search hit, ms",
-    "busy_99": "query during indexing, 99th percentile, ms",
+    "busy": "query during indexing, median, ms",
     "busy_max": "query during indexing, slowest, ms",
     "copy": "a second copy, to first full keyword answer, s",
     "copy_vectors": "a second copy, to the last vector, s",
@@ -120,7 +120,7 @@ def search_while(server: Server, queries: list[str], warned: tuple[str, ...], ti
         times.append(seconds)
         if not any(each in warning for warning in json.loads(reply).get("warnings", []) for each in warned):
             return server.age()
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(max(_PAUSE_SECONDS, _PAUSE_SHARE * server.age()))
 
 
 def measure_moorings(root: Path, queries: list[str], *, vectors: bool) -> dict[str, float]:
@@ -130,8 +130,8 @@ def measure_moorings(root: Path, queries: list[str], *, vectors: bool) -> dict[s
         loaded = search_while(server, queries, _EMBEDDING if vectors else _EMBEDDING[:1], busy)
         warm = [server.call("context_search", query=_respelled(query))[1] for query in queries]
         figures |= {"query": median(warm) * 1000, "edit": _edit_cost(server, root), "memory": peak.stop()}
-        if len(busy) > 100:
-            figures |= {"busy_99": quantiles(busy[1:], n=100)[-1] * 1000, "busy_max": max(busy[1:]) * 1000}
+        if len(busy) > 50:
+            figures |= {"busy": median(busy[1:]) * 1000, "busy_max": max(busy[1:]) * 1000}
         with editor(shutil.copytree(root, Path(scratch, root.name), symlinks=True), home) as second:
             figures["copy"] = search_while(second, queries, _INDEXING, [])
             if vectors:

@@ -1,10 +1,13 @@
 """Background work, and how it keeps out of the way of requests."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import psutil
 
 from moorings_core.errors import MooringsError
 
@@ -12,6 +15,8 @@ log = logging.getLogger(__name__)
 
 _LONGEST_YIELD_SECONDS = 0.1
 """Under a steady stream of requests, background work still gets a turn this often."""
+_MOST_CORES = 4
+"""So that a laptop stays quiet."""
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 1.0, 30.0
 
 
@@ -53,6 +58,28 @@ class Activity:
             self._requests += step
             if not self._requests:
                 self._changed.notify_all()
+
+
+class IdleCores:
+    """How many cores some bulk work can use that neither other programs nor requests want."""
+
+    def __init__(self) -> None:
+        self._used: list[float] = []
+        self._since = time.monotonic()
+
+    @contextmanager
+    def using(self) -> Iterator[None]:
+        """Around the work, in each of its threads."""
+        started = time.thread_time()
+        yield
+        self._used.append(time.thread_time() - started)
+
+    def count(self) -> int:
+        """Going by the time since the last call."""
+        cores, now = os.cpu_count() or 1, time.monotonic()
+        own = sum(self._used) / max(now - self._since, 0.001)
+        self._used, self._since = [], now
+        return max(1, min(round(cores * (1 - psutil.cpu_percent() / 100) + own), cores, _MOST_CORES))
 
 
 class Job:

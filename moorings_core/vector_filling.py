@@ -1,14 +1,11 @@
 """Giving a dense vector to the points that lack one: new ones, and all of them after a change of model."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
-import psutil
-
 from moorings_core import schema
-from moorings_core.background import Activity
+from moorings_core.background import Activity, IdleCores
 from moorings_core.embedding import Model
 from moorings_core.schema import embed_key as embed_key
 from moorings_core.store.base import Dense, Fields, Point, Store, Vectors
@@ -16,8 +13,6 @@ from moorings_core.store.filters import AllOf, Filter, HasVector, In, Not
 
 _PAGE = 128
 _BATCH = 8
-_MOST_THREADS = 4
-"""A laptop stays quiet, and more would wait for the one thread that stores."""
 
 
 def lacking_vector(where: Filter, model: Model) -> Filter:
@@ -36,7 +31,7 @@ class VectorFiller:
         self._text_of = text_of
         self._fields = fields
         self._start: str | None = None
-        self._process = psutil.Process()
+        self._cores = IdleCores()
         self.embedded = 0
 
     def step(self, model: Model) -> bool:
@@ -52,10 +47,11 @@ class VectorFiller:
 
         def embed(batch: list[str]) -> list[Dense]:
             self._activity.give_way()
-            return model.embed([texts[key] for key in batch])
+            with self._cores.using():
+                return model.embed([texts[key] for key in batch])
 
         batches = [by_length[at : at + _BATCH] for at in range(0, len(by_length), _BATCH)]
-        with ThreadPoolExecutor(1 if model.is_served or len(batches) < 2 else self._idle_cores()) as threads:
+        with ThreadPoolExecutor(1 if model.is_served or len(batches) < 2 else self._cores.count()) as threads:
             for key, vector in zip(by_length, chain.from_iterable(threads.map(embed, batches)), strict=True):
                 known[key] = {model.vector: vector}
                 self.embedded += 1
@@ -67,12 +63,6 @@ class VectorFiller:
                 {each: known[keys[each]] for each in same}, only_if=In(schema.EMBED_KEY, list(known))
             )
         return bool(points) or resumed
-
-    def _idle_cores(self) -> int:
-        """Those that other programs have left alone since the last page."""
-        cores = os.cpu_count() or 1
-        others = (psutil.cpu_percent() * cores - self._process.cpu_percent()) / 100
-        return max(1, min(round(cores - others), cores, _MOST_THREADS))
 
 
 def stored_vectors(store: Store, vector: str, keys: Sequence[str]) -> dict[str, Vectors]:
