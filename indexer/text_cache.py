@@ -36,7 +36,7 @@ _SCHEMA = """
 
 class _Summary(NamedTuple):
     version: str
-    signature: int
+    signature: bytes
 
 
 class TextCache:
@@ -49,7 +49,7 @@ class TextCache:
         self._connection: sqlite3.Connection | None = None
         self._summaries: dict[str, dict[str, _Summary]] = {}
         """By checkout and file, from a checkout's first update on."""
-        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[FileEntry, int]]]] = WeakKeyDictionary()
+        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[FileEntry, bytes]]]] = WeakKeyDictionary()
         self._verified: set[str] = set()
         """Files whose checksum was right. Comparing it at every read would double the time of a search."""
 
@@ -71,8 +71,13 @@ class TextCache:
     def candidates(self, catalog: Catalog, needles: Sequence[bytes]) -> list[FileEntry]:
         """As of the last update, the files that may hold one of these, whatever the case of its ASCII letters."""
         _, signed = self._signed[catalog]
-        masks = [int.from_bytes(_signature(needle)) for needle in needles]
-        return list({entry.id: entry for mask in masks for entry, bits in signed if bits & mask == mask}.values())
+        found: dict[str, FileEntry] = {}
+        for mask in map(_signature, needles):
+            left = signed
+            for at, bits in ((at, bits) for at, bits in enumerate(mask) if bits):
+                left = [each for each in left if each[1][at] & bits == bits]
+            found |= {entry.id: entry for entry, _ in left}
+        return list(found.values())
 
     def read(self, entries: Sequence[FileEntry]) -> Iterator[tuple[FileEntry, bytes]]:
         """Each file with its text in UTF-8, in order. One that has left the store is passed over."""
@@ -99,7 +104,7 @@ class TextCache:
         with self._lock:
             self._execute("REPLACE INTO texts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             if (summaries := self._summaries.get(entry.checkout)) is not None:
-                summaries[entry.id] = _Summary(version, int.from_bytes(signature))
+                summaries[entry.id] = _Summary(version, signature)
         return text
 
     def remove(self, checkout: str, file: str) -> None:
@@ -125,7 +130,7 @@ class TextCache:
             if catalog.checkout not in self._summaries:
                 query = "SELECT id, version, signature_crc, signature FROM texts WHERE checkout = ?"
                 self._summaries[catalog.checkout] = {
-                    file: _Summary(version, int.from_bytes(signature))
+                    file: _Summary(version, signature)
                     for file, version, crc, signature in self._execute(query, [catalog.checkout])
                     if isinstance(signature, bytes) and zlib.crc32(signature) == crc
                 }
