@@ -26,11 +26,14 @@ class Activity:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._requests = 0
+        self.last_request = 0.0
+        """When one last began, by the monotonic clock."""
         self._local = threading.local()
 
     @contextmanager
     def request(self) -> Iterator[None]:
         outermost = not getattr(self._local, "inside", False)
+        self.last_request = time.monotonic()
         self._count(outermost, inside=True)
         try:
             yield

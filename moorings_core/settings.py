@@ -52,7 +52,7 @@ class Settings(BaseSettings):
     max_micro_chunks_per_file: int = Field(200, ge=1, le=100_000)
     """The most windows in one file. It belongs to the collection."""
     moorings_rescan_seconds: float = Field(30, gt=0)
-    """How often every file is checked, in case an event was lost. Slower on a tree that takes long to check."""
+    """How often every file is checked, in case an event was lost. Less often on a large tree, or when idle."""
 
     moorings_history_commits: int = Field(5000, ge=0, le=100_000)
     """How many of a checkout's latest commits are indexed. 0 turns that off."""

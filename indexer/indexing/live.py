@@ -21,6 +21,8 @@ _FILLING_SECONDS = 0.2
 """A text cache that is missing is filled in steps of this length, so that edits do not wait for it."""
 _REST_FACTOR = 20
 """Periodic checks take at most a twentieth of the time, however large the tree."""
+_IDLE_FACTOR = 20
+"""They are this much rarer while file events work and nobody asks anything."""
 _MANY_HINTS = 64
 """Beyond this, as in a branch switch, a full check is the cheaper way, and can use every core."""
 
@@ -55,7 +57,7 @@ class LiveCheckout:
         self._rebuild = False
         self._asked = self._answered = 0
         self._behind_since: float | None = time.monotonic()
-        self._due = 0.0
+        self._began = self._checked = self._rest = 0.0
         self._index_version = ""
 
     @property
@@ -133,7 +135,7 @@ class LiveCheckout:
             time.sleep(_SETTLE_SECONDS)
         index_version, version = self.sync.target.index_version, self.sync.catalog.version
         with self._lock:
-            full = self._full or self.job.error or index_version != self._index_version or time.monotonic() >= self._due
+            full = self._full or self.job.error or index_version != self._index_version or self._is_due()
             hints, rebuild, asked = self._hints, self._rebuild, self._asked
             self._hints, self._full, self._rebuild = set(), False, False
         if full:
@@ -164,7 +166,14 @@ class LiveCheckout:
         self.sync.run(tasks, self._between_batches)
         interval = self._engine.settings.moorings_rescan_seconds
         rest = max(min(interval, _POLL_SECONDS) if self.source.watch_problem else interval, _REST_FACTOR * listed_in)
-        self._due = time.monotonic() + rest
+        self._began, self._checked, self._rest = started, time.monotonic(), rest
+
+    def _is_due(self) -> bool:
+        """On a server, requests may be going to another process."""
+        engine = self._engine
+        is_asked = engine.activity.last_request > self._began or engine.collection.shared
+        is_wanted = is_asked or self.source.watch_problem
+        return time.monotonic() >= self._checked + self._rest * (1 if is_wanted else _IDLE_FACTOR)
 
     def _between_batches(self) -> bool:
         """An edit does not wait for a long run to end."""

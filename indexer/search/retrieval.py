@@ -11,7 +11,7 @@ from indexer.search.filters import SearchCoverage
 from indexer.search.query import CodeQuery
 from moorings_core import lexical, schema
 from moorings_core.store.base import Dense, Query, Sparse, Store
-from moorings_core.store.filters import AllOf, Filter, HasId, In, Not
+from moorings_core.store.filters import AllOf, Filter, HasId, In, IsEmpty, Not
 
 _FILES, _MOST_LEADING_FILES, _UNITS_PER_FILE = 30, 100, 2
 _OTHER_UNITS = 4
@@ -61,7 +61,8 @@ class Retrieval:
     def gather(self) -> None:
         """The units that match best anywhere, and the best of each leading file."""
         where, depth = self._coverage.where, self._depth
-        wanted = AllOf(where, Not(In(schema.ROLE, ["file", *self._unwanted])))
+        is_plain = len(self._unwanted) == len(ROLES)  # the store tests for no role in half the time
+        wanted = AllOf(where, IsEmpty(schema.ROLE) if is_plain else Not(In(schema.ROLE, ["file", *self._unwanted])))
         self._search_files()
         main = next(iter(self._unit_vectors))
         asked: list[tuple[str, Filter, int]] = [
