@@ -60,7 +60,7 @@ class CodeIndex:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.vectors = CodeEmbedder(engine)
+        self.vectors = CodeEmbedder(engine, lambda: any(live.reading for live in self.watched()))
         self.texts = TextCache(engine)
         self.listeners: list[Callable[[Checkout], None]] = []
         """Told, in the indexing thread, whenever a checkout's points have changed."""

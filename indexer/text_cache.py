@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from moorings_core import schema
 from moorings_core.catalog import Catalog, FileEntry, entry_of
@@ -23,7 +24,8 @@ from moorings_core.store.base import Point
 log = logging.getLogger(__name__)
 
 _SIGNATURE_BITS = 13
-"""8,192 bits a file, of which a typical file sets a fifth. The signatures of 10,000 files take 11 MB."""
+"""8,192 bits a file, of which a typical file sets a fifth. The signatures of 10,000 files take 21 MB."""
+_SIGNATURE_BYTES = 1 << _SIGNATURE_BITS - 3
 _FILES_PER_READ = 32
 _SCHEMA = """
     PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
@@ -39,6 +41,12 @@ class _Summary(NamedTuple):
     signature: bytes
 
 
+class _Signed(NamedTuple):
+    version: int | None
+    entries: list[FileEntry]
+    signatures: NDArray[np.uint8]
+
+
 class TextCache:
     """Texts in an SQLite file, with their trigram signatures in memory. A missing or damaged text is read again."""
 
@@ -49,7 +57,7 @@ class TextCache:
         self._connection: sqlite3.Connection | None = None
         self._summaries: dict[str, dict[str, _Summary]] = {}
         """By checkout and file, from a checkout's first update on."""
-        self._signed: WeakKeyDictionary[Catalog, tuple[int | None, list[tuple[FileEntry, bytes]]]] = WeakKeyDictionary()
+        self._signed: WeakKeyDictionary[Catalog, _Signed] = WeakKeyDictionary()
         self._verified: set[str] = set()
         """Files whose checksum was right. Comparing it at every read would double the time of a search."""
 
@@ -65,19 +73,20 @@ class TextCache:
             self._fetch(behind[-_FILES_PER_READ:])
             del behind[-_FILES_PER_READ:]
         signed = [(entry, summary.signature) for entry in entries if (summary := summaries.get(entry.id))]
-        self._signed[catalog] = None if behind else version, signed
+        rows = np.frombuffer(b"".join(signature for _, signature in signed), np.uint8).reshape(-1, _SIGNATURE_BYTES)
+        self._signed[catalog] = _Signed(None if behind else version, [entry for entry, _ in signed], rows)
         return not behind
 
     def candidates(self, catalog: Catalog, needles: Sequence[bytes]) -> list[FileEntry]:
         """As of the last update, the files that may hold one of these, whatever the case of its ASCII letters."""
-        _, signed = self._signed[catalog]
-        found: dict[str, FileEntry] = {}
-        for mask in map(_signature, needles):
-            left = signed
-            for at, bits in ((at, bits) for at, bits in enumerate(mask) if bits):
-                left = [each for each in left if each[1][at] & bits == bits]
-            found |= {entry.id: entry for entry, _ in left}
-        return list(found.values())
+        _, entries, rows = self._signed[catalog]
+        found: dict[int, None] = {}
+        for needle in needles:
+            mask, left = np.frombuffer(_signature(needle), np.uint8), np.arange(len(entries))
+            for at in np.flatnonzero(mask):
+                left = left[rows[left, at] & mask[at] == mask[at]]
+            found |= dict.fromkeys(left.tolist())
+        return [entries[at] for at in found]
 
     def read(self, entries: Sequence[FileEntry]) -> Iterator[tuple[FileEntry, bytes]]:
         """Each file with its text in UTF-8, in order. One that has left the store is passed over."""

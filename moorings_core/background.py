@@ -13,7 +13,7 @@ from moorings_core.errors import MooringsError
 
 log = logging.getLogger(__name__)
 
-_LONGEST_YIELD_SECONDS = 0.1
+_LONGEST_YIELD_SECONDS = 0.2
 """Under a steady stream of requests, background work still gets a turn this often."""
 _MOST_CORES = 4
 """So that a laptop stays quiet."""

@@ -71,6 +71,11 @@ class LiveCheckout:
         return self.checks > 0 and self.sync.done >= self.sync.total and not self.job.error
 
     @property
+    def reading(self) -> bool:
+        """Whether a full check has files left to read."""
+        return self.sync.done < self.sync.total and not self.job.error
+
+    @property
     def lag(self) -> float:
         """Seconds for which a known change has been waiting."""
         since = self._behind_since

@@ -14,7 +14,7 @@ from indexer.parsing.workers import WORKERS, Unreadable
 from moorings_core.languages import size_limit
 from moorings_core.store.base import Point
 
-_BATCH_BYTES, _BATCH_FILES = 96 * 1024, 32
+_BATCH_BYTES, _BATCH_FILES = 48 * 1024, 32
 """A batch is written in one step, which a search may have to wait for."""
 _FURTHER_WORKER_BYTES = 2 * 1024 * 1024
 """For less than this, starting a process and compiling the grammars' queries in it costs more than it saves."""

@@ -1,5 +1,7 @@
 """Dense vectors follow the keywords: one per file, then one per unit of source, then the rest."""
 
+from collections.abc import Callable
+
 from moorings_core import schema
 from moorings_core.background import Job
 from moorings_core.engine import Engine
@@ -14,7 +16,9 @@ _IS_EMBEDDED = Not(IsEmpty(schema.EMBED_KEY))
 class CodeEmbedder:
     """Gives the code of the watched checkouts its dense vectors, in the background."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, is_reading: Callable[[], bool]) -> None:
+        """It pauses while `is_reading`, as keywords come first."""
+        self._is_reading = is_reading
         self.job = Job("embedding code", self._work, _RECHECK_SECONDS)
         self._engine = engine
         self._checkouts: set[str] = set()
@@ -69,7 +73,9 @@ class CodeEmbedder:
         return (max(total - store.count(lacking_vector(where, model)), 0) if model else 0), total
 
     def _work(self) -> bool:
-        if not self._checkouts or (model := self._engine.embedder.model(_MODEL_WAIT_SECONDS)) is None:
+        if not self._checkouts or self._is_reading():
+            return False
+        if (model := self._engine.embedder.model(_MODEL_WAIT_SECONDS)) is None:
             return False
         state = model.vector, self._changes
         if state == self._filled:

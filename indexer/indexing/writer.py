@@ -11,7 +11,7 @@ from moorings_core.catalog import Catalog, FileEntry, entry_of
 from moorings_core.store.base import Point, Store, scan
 from moorings_core.store.filters import AllOf, Eq, HasId, In, Not
 
-_POINTS_PER_WRITE = 256
+_POINTS_PER_WRITE = 128
 _FILES_PER_DELETE = 16
 _RETIRED_VECTORS = 20_000
 """About 30 MB: enough for a switch to a branch a thousand files away, and back."""

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Mapping, Set
+from itertools import chain, pairwise
 
 from indexer.parsing.chunks import FUNCTIONS
 from indexer.search.candidates import Candidate
@@ -60,7 +60,7 @@ def _is_named(path: str, report: IssueReport) -> bool:
 
 def add_text_signals(candidates: list[Candidate], query: CodeQuery, rarity: Mapping[str, float]) -> None:
     """The candidates come best first. Each signal is a share of the query, in which rare words count for more."""
-    texts = [_Text(each) for each in candidates]
+    texts = [_Text(each, query.terms.keys()) for each in candidates]
     spread = Counter(term for text in texts for term in query.terms if term in text.terms)
     weights = {term: rarity[term] * math.log(1 + len(texts) / (1 + spread[term])) for term in query.terms}
     total = sum(weights.values()) or 1.0
@@ -71,14 +71,13 @@ def add_text_signals(candidates: list[Candidate], query: CodeQuery, rarity: Mapp
         return sum([weights[term] for term in weights.keys() & terms])
 
     for candidate, text in zip(candidates, texts, strict=True):
-        held = [[term for term in line if term in query.terms] for line in text.lines]
-        close = {frozenset(pair) for line in held for pair in pairwise(line)}
+        close = {frozenset(pair) for line in text.held for pair in pairwise(line)}
         shortened = {term for term in weights.keys() - text.terms if _is_abbreviated(term, text.terms)}
         callers = (other for other in texts[:_CALLERS] if other.calls(candidate))
         signals = {
             "all_words": share(text.terms),
             "words_in_code": share(text.code_terms),
-            "words_on_a_line": max([share(set(line)) for line in held if line], default=0),
+            "words_on_a_line": max([share(set(line)) for line in text.held], default=0),
             "phrase": len(close & neighbours) / max(len(neighbours), 1),
             "abbreviation": share(shortened),
             "called_by_leader": min(sum([1 / (1 + texts.index(other)) for other in callers]), 1.0),
@@ -94,28 +93,32 @@ def add_text_signals(candidates: list[Candidate], query: CodeQuery, rarity: Mapp
 class _Text:
     """A candidate's own lines as terms. A type's methods are not its own."""
 
-    def __init__(self, candidate: Candidate) -> None:
+    def __init__(self, candidate: Candidate, asked: Set[str]) -> None:
         unit, lines = candidate.unit, candidate.lines
         if unit.kind not in FUNCTIONS:
             lines = candidate.chunks[0].payload["information"].split("\n")
         body = max(unit.body_line, unit.code_line + bool(unit.name)) - unit.start_line
         self.code = lines[body:]
-        self.lines = list(map(lexical.terms, lines))
-        self.code_terms = {term for line in self.lines[body:] for term in line}
-        self.terms = self.code_terms.union(
-            *self.lines[:body], lexical.terms(f"{candidate.entry.path} {candidate.symbol}")
-        )
+        self._identifiers = set(lexical.identifiers("\n".join(self.code)))
+        heading = lexical.identifiers("\n".join(lines[:body]))
+        terms_of = {word: lexical.identifier_terms(word) for word in self._identifiers.union(heading)}
+        self.code_terms = set(chain.from_iterable(map(terms_of.__getitem__, self._identifiers)))
+        self.terms = set(chain(*terms_of.values(), lexical.terms(f"{candidate.entry.path} {candidate.symbol}")))
+        telling = {word for word, terms in terms_of.items() if not asked.isdisjoint(terms)}
+        self.held = [
+            [term for word in words if word in telling for term in terms_of[word] if term in asked]
+            for words in map(lexical.identifiers, lines)
+            if not telling.isdisjoint(words)
+        ]
+        """The query's terms on each line that has any."""
         self._candidate = candidate
-        self._identifiers: set[str] | None = None
 
     def calls(self, other: Candidate) -> bool:
         """By name, and only within the file unless the name has several words."""
         own, name = self._candidate, other.unit.name
-        if name == own.unit.name or (other.entry.id != own.entry.id and len(lexical.words(name)) < 2):
+        if name == own.unit.name or name.rstrip("?!") not in self._identifiers:
             return False
-        if self._identifiers is None:
-            self._identifiers = set(lexical.identifiers("\n".join(self.code)))
-        return name.rstrip("?!") in self._identifiers
+        return other.entry.id == own.entry.id or len(lexical.words(name)) > 1
 
 
 def _stems(text: str) -> list[str]:

@@ -2,6 +2,7 @@ import errno
 import os
 import shutil
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -173,3 +174,21 @@ def test_a_checkout_that_is_gone_is_kept_for_a_day(project):
     assert (registry.checkouts(), project.files()) == ([], set())
     moved = Project(project.host, project.root.with_name("elsewhere"))
     assert [each["id"] for each in moved.call("memory_list")["results"]] == [memory["id"]]
+
+
+def test_files_are_embedded_first_then_source_then_tests(settings, tmp_path, monkeypatch):
+    seen = []
+
+    def encode(texts, queries):
+        seen.extend(texts)
+        return [[1.0, len(text)] for text in texts]
+
+    monkeypatch.setattr("moorings_core.embedding.load_model", lambda *_: encode)
+    files = {f"tests/test_{n}.py": f"def test_zebra_{n}():\n    pass\n" for n in "abcdef"}
+    files |= {f"src/{n}.py": f"def zebra_{n}():\n    pass\n" for n in "abcdef"}
+    with closing(Host(settings)) as host:
+        host.start()
+        Project(host, make_repo(tmp_path / "r", files)).check().embed()
+    units = [text.split()[0] for text in seen if text.startswith(("zebra", "test zebra"))]
+    assert units == ["zebra"] * 6 + ["test"] * 6
+    assert seen[-12].startswith("zebra")
