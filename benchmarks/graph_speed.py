@@ -9,7 +9,7 @@ from benchmarks.corpus import parser, product, table
 from benchmarks.graph_references import source_symbols
 from moorings_core import lexical
 
-_SYMBOLS = 150
+_SYMBOLS = 60
 _KINDS = ("definition", "callers", "references", "tests", "impact")
 
 
