@@ -203,9 +203,7 @@ class Peer:
 
     def search(self, query: str) -> dict[str, Any]:
         """The reply as semble's own server gives it."""
-        reply: dict[str, Any] = self.ask(query=query)
-        del reply["seconds"]
-        return reply
+        return self.ask(query=query)
 
     def close(self) -> None:
         self.process.communicate()

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 
 from semble import SembleIndex
 from semble.cache import save_index_to_cache
@@ -11,15 +10,15 @@ from semble.utils import format_results
 
 def main() -> None:
     for line in sys.stdin:
-        request, started = json.loads(line), time.perf_counter()
+        request = json.loads(line)
         if "index" in request:
             index = SembleIndex.from_path(request["index"])
-            reply = {"seconds": time.perf_counter() - started}
+            reply = {}
             if request.get("save"):  # semble then reads only the files that have changed, the next time
                 save_index_to_cache(index, request["index"])
         else:
             results = index.search(request["query"], top_k=10)
-            reply = {"seconds": time.perf_counter() - started, **format_results(request["query"], results)}
+            reply = format_results(request["query"], results)
         print(json.dumps(reply), flush=True)
 
 
