@@ -1,4 +1,4 @@
-"""Recall on LoCoMo (Maharana et al., 2024), through session_index and memory_find.
+"""Recall on LoCoMo (Maharana et al., 2024), through session_index and memory_find, and by three baselines.
 
 python -m benchmarks.memory_locomo [--clone FOLDER] [--conversations 26 30 ...]
 """
@@ -10,18 +10,21 @@ import re
 import subprocess
 import tempfile
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from benchmarks.corpus import table
+from benchmarks.memory_baselines import BASELINES, Baselines
 from benchmarks.memory_harness import Harness
 
 URL = "https://github.com/snap-research/locomo"
 CONVERSATIONS = [26, 30, 41, 42, 43]
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+METHODS = ("Moorings", *BASELINES)
+_RESULTS = 10
 
 
 def read_conversations(clone: Path) -> dict[int, dict[str, Any]]:
@@ -65,15 +68,21 @@ def questions(conversation: dict[str, Any]) -> Iterator[tuple[str, int, set[str]
             yield each["question"], each["category"], evidence
 
 
-def measure(home: Path, conversation: dict[str, Any], mode: str) -> Iterator[tuple[int, float]]:
+def measure(home: Path, conversation: dict[str, Any], mode: str) -> Iterator[tuple[int, dict[str, float]]]:
+    """Each question's category, and its recall by each method. The baselines see each message with its speaker."""
     with Harness(home) as harness:
+        every = []
         for name, messages in sessions(conversation):
             harness.call("session_index", session_id=name, messages=messages)
+            every += messages
         harness.fill_vectors()
+        baselines = Baselines([f"{each['role']}: {each['content']}" for each in every], harness.model)
         for question, category, evidence in questions(conversation):
-            reply = harness.call("memory_find", query=question, type="transcript", limit=10, mode=mode)
-            found = {each["metadata"]["message_id"] for each in reply["results"]}
-            yield category, len(found & evidence) / len(evidence)
+            reply = harness.call("memory_find", query=question, type="transcript", limit=_RESULTS, mode=mode)
+            found = {"Moorings": {each["metadata"]["message_id"] for each in reply["results"]}}
+            for name, scores in baselines.search(question).items():
+                found[name] = {every[at]["id"] for at in list(scores)[:_RESULTS]}
+            yield category, {name: len(ids & evidence) / len(evidence) for name, ids in found.items()}
 
 
 def main() -> None:
@@ -82,7 +91,7 @@ def main() -> None:
     parser.add_argument("--conversations", type=int, nargs="+", default=CONVERSATIONS)
     parser.add_argument("--mode", choices=["hybrid", "keyword", "semantic"], default="hybrid")
     options = parser.parse_args()
-    recalls: dict[int, list[float]] = defaultdict(list)
+    recalls: dict[str, list[dict[str, float]]] = {name: [] for name in ("all", *CATEGORIES.values())}
     with tempfile.TemporaryDirectory() as scratch:
         clone = options.clone or Path(scratch, "locomo")
         if not options.clone:
@@ -90,13 +99,16 @@ def main() -> None:
         conversations = read_conversations(clone)
         for number in options.conversations:
             measured = list(measure(Path(scratch, str(number)), conversations[number], options.mode))
-            print(f"conversation {number}: {mean(recall for _, recall in measured):.3f}", flush=True)
+            print(f"conversation {number}: {mean(recall['Moorings'] for _, recall in measured):.3f}", flush=True)
             for category, recall in measured:
-                recalls[category].append(recall)
-    for category, name in CATEGORIES.items():
-        print(f"{name}: {mean(recalls[category]):.3f} over {len(recalls[category])} questions")
-    every = [recall for each in recalls.values() for recall in each]
-    print(f"recall@10: {mean(every):.3f} over {len(every)} questions")
+                recalls["all"].append(recall)
+                recalls[CATEGORIES[category]].append(recall)
+    rows = [
+        [name, len(own), *(mean(each[method] for each in own) for method in METHODS)]
+        for name, own in recalls.items()
+        if own
+    ]
+    table(["questions", "count", *METHODS], rows)
 
 
 if __name__ == "__main__":
