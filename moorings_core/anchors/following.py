@@ -137,6 +137,8 @@ def _follow(view: CodeView, seen: SymbolSnapshot, *, trust_name: bool) -> Wherea
     rival = verdict.location
     if rival and rival.symbol.fingerprint == seen.fingerprint and not _calls(view, namesake.location, rival):
         return verdict
+    if rival and _is_alias(view, namesake.location, rival):
+        return verdict
     return Whereabouts(namesake.location)
 
 
@@ -259,3 +261,9 @@ def _same_parameters(seen: SymbolSnapshot, location: SymbolLocation) -> bool:
 def _calls(view: CodeView, caller: SymbolLocation, callee: SymbolLocation) -> bool:
     name = callee.symbol.name
     return name != caller.symbol.name and hash(name) in view.features(caller)
+
+
+def _is_alias(view: CodeView, location: SymbolLocation, original: SymbolLocation) -> bool:
+    """Whether it is a variable that names a function or a type, as `old = new` keeps a former name working."""
+    own, its = (_FAMILIES.get(each.symbol.kind) for each in (location, original))
+    return own == "value" and its in ("callable", "type") and _calls(view, location, original)

@@ -42,6 +42,16 @@ def test_refactorings(workspace, files, expected):
     assert project.anchor(memory).get("moved_from") == ("a.py:parse" if moved else None)
 
 
+@pytest.mark.parametrize(("factor", "status"), [("2", "current"), ("3", "changed")])
+def test_an_alias_left_under_the_old_name_does_not_hold_the_anchor(workspace, factor, status):
+    code = "export function total(items: Item[]) {\n  return items.reduce((sum, it) => sum + it.price * 2, 0);\n}\n"
+    project = workspace({"a.ts": code})
+    memory = project.remember("a.ts:total")
+    renamed = code.replace("total", "priceOf").replace("2", factor)
+    project.change({"a.ts": renamed + "export const total = priceOf;\n"})
+    assert project.where(memory) == (status, "a.ts:priceOf")
+
+
 def test_every_language_is_followed_through_a_rename_and_a_move(workspace):
     texts = {sample.name: sample.read_text() for sample in SAMPLES}
     project, followed, moved = workspace({f"old/{name}": text for name, text in texts.items()}), {}, {}
