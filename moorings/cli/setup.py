@@ -41,7 +41,7 @@ def install(
     Args:
         editors: Default: those that are found on this machine.
         user: For all your projects. Codex and Windsurf are always set up that way.
-        hooks: Set up Claude Code with its hooks, which bring in memories without being asked.
+        hooks: Add the editors' hooks, which bring in memories unasked. Without names, Claude Code is always among them.
         service: Write a systemd user unit for `moorings serve`.
         dry_run: Show the changes and make none.
     """
@@ -50,21 +50,29 @@ def install(
     if service and sys.platform != "linux":
         raise MooringsError("--service needs systemd, which only Linux has. Editors start Moorings without it.")
     known = clients.clients()
-    names = list(dict.fromkeys([*editors, *(["claude-code"] if hooks else [])]))
+    names: list[str] = list(dict.fromkeys(editors))
     project = None if user else _project(root)
-    if not names and not service:
-        names = [name for name, client in known.items() if client.present(project)]
+    if not names and (hooks or not service):
+        names = [name for name, client in known.items() if client.present(project) or (hooks and name == "claude-code")]
         if not names:
             raise MooringsError(f"No editor was found. Name yours: {', '.join(known)}.")
     if not user and project is None and any(known[name].project_file for name in names):
         raise MooringsError("This folder is not a project. Run it in one, or add --user for all your projects.")
     servers = [known[name].server(project) for name in names]
     parts: list[tuple[str, Part]] = [(known[name].title, each) for name, each in zip(names, servers, strict=True)]
-    parts += [("Claude Code's hooks", clients.hooks(project))] if hooks else []
+    parts += _hooks(names, project) if hooks else []
     parts += [("The service", clients.unit())] if service else []
     changed, failed = _change_each(parts, files.installing, "already set up", dry_run)
 
     notes = [known[name].note for name, each in zip(names, servers, strict=True) if each.path in changed]
+    if hooks:
+        notes += [
+            f"{known[name].title} has no hooks that can bring in memories."
+            for name in editors
+            if not known[name].hook_files
+        ]
+    if (codex := known["codex"].hooks(project)) and codex.path in changed:
+        notes.append("Codex runs new or changed hooks only once you have approved them, under /hooks.")
     local = [each for each in servers if project and each.path in changed and each.path.is_relative_to(project)]
     if any(each.command[0] != "moorings" for each in local):
         notes.append("The project's files name a path on this machine. With `moorings` on PATH, they can be shared.")
@@ -92,9 +100,9 @@ def uninstall(
     """Take back what `install` did with the same options. Memories and the index stay.
 
     Args:
-        editors: Default: all. Claude Code's hooks go with it.
+        editors: Default: all. An editor's hooks go with it.
         user: From the files for all your projects.
-        hooks: Remove only Claude Code's hooks.
+        hooks: Remove only the hooks, unless editors are named.
         service: Remove only the systemd unit.
         dry_run: Show the changes and make none.
     """
@@ -103,10 +111,10 @@ def uninstall(
     known, unit = clients.clients(), clients.unit()
     names: list[str] = list(dict.fromkeys(editors)) or ([] if hooks or service else list(known))
     project = None if user else _project(root)
-    if not user and project is None and (hooks or any(known[name].project_file for name in names)):
+    if not user and project is None and ((hooks and not names) or any(known[name].project_file for name in names)):
         raise MooringsError("This folder is not a project. Run it in one, or add --user for all your projects.")
-    parts: list[tuple[str, Part]] = [(known[name].title, known[name].server(project)) for name in names]
-    parts += [("Claude Code's hooks", clients.hooks(project))] if hooks or "claude-code" in names else []
+    parts = _hooks(names or (list(known) if hooks else []), project)  # first, as they were added last
+    parts += [(known[name].title, known[name].server(project)) for name in names]
     parts += [("The service", unit)] if service else []
     changed, failed = _change_each(parts, files.uninstalling, "", dry_run)
 
@@ -137,10 +145,17 @@ def doctor(*, root: Root = None, json: Json = False) -> None:
 
 
 def hook() -> None:
-    """Answer one of Claude Code's hooks, given on standard input. `install --hooks` sets it up."""
-    from moorings.hook import run_hook
+    """Answer an editor's hook, given on standard input. `install --hooks` sets it up."""
+    from moorings.hooks.process import run_hook
 
     run_hook()
+
+
+def _hooks(names: Sequence[str], project: Path | None) -> "list[tuple[str, Part]]":
+    from moorings.editors.clients import clients
+
+    known = clients()
+    return [(f"{known[name].title}'s hooks", hooks) for name in names if (hooks := known[name].hooks(project))]
 
 
 def _project(root: Path | None) -> Path | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from moorings.editors.clients import clients, hooks, unit
+from moorings.editors.clients import clients, unit
 from moorings.editors.files import Original, installed_commands
-from moorings.editors.parts import HOOK_SECONDS, Part
+from moorings.editors.parts import Part
 from moorings.owner.address import Address
 from moorings.owner.client import attach
 from moorings_core.errors import MooringsError
@@ -138,12 +138,18 @@ def _editors(root: Path | None) -> Iterator[Finding]:
         yield from found
     if not any_client:
         yield Finding("editors", "warning", "None was found.", f"Run `moorings install` with: {', '.join(clients())}.")
-    for place in dict.fromkeys([root, None]):
-        mend = "moorings install --hooks" + ("" if place else " --user")
-        if finding := _part("hooks", hooks(place), mend, len(HOOK_SECONDS)):
-            yield finding
+    yield from _hooks(root)
     if finding := _part("service", unit(), "moorings install --service"):
         yield finding
+
+
+def _hooks(root: Path | None) -> Iterator[Finding]:
+    for name, client in clients().items():
+        places = {hooks.path: (hooks, place) for place in (root, None) if (hooks := client.hooks(place))}
+        for hooks, place in places.values():
+            mend = f"moorings install {name} --hooks" + ("" if place else " --user")
+            if finding := _part("hooks", hooks, mend, len(hooks.format.events)):
+                yield finding
 
 
 def _part(check: str, part: Part, mend: str, expected: int = 1) -> Finding | None:
@@ -157,6 +163,9 @@ def _part(check: str, part: Part, mend: str, expected: int = 1) -> Finding | Non
             return Finding(check, "failed", f"{part.path} runs {command[0]}, which is not there.", f"Run `{mend}`.")
         if "--env-file" in command[:-1] and not Path(file := command[command.index("--env-file") + 1]).is_file():
             return Finding(check, "failed", f"{part.path} names {file}, which is not there.", f"Run `{mend}`.")
+        if "${workspaceFolder}" in command and "${workspaceFolder}" not in part.command and check == "VS Code":
+            detail = f"{part.path} names ${{workspaceFolder}}, which fails in a window without exactly one folder."
+            return Finding(check, "warning", detail, f"Run `{mend}`.")
     if 0 < len(commands) < expected:
         return Finding(check, "warning", f"{part.path} has {len(commands)} of {expected}.", f"Run `{mend}`.")
     return Finding(check, "ok", str(part.path)) if commands else None

@@ -70,6 +70,7 @@ class Change:
     text: str | None
     """None deletes the file."""
     receipt: Receipt | None
+    receipt_path: Path
     installing: bool
 
     @property
@@ -85,7 +86,7 @@ class Change:
         ]
 
     def apply(self) -> None:
-        target, kept = self.file.target, _receipt_path(self.file)
+        target, kept = self.file.target, self.receipt_path
         with explained(self.path):
             if self.file.read() != self.file.data:
                 raise ValueError("another program has just changed it; try again")
@@ -112,21 +113,25 @@ def installing(part: Part) -> Change:
         file = Original(part.path)
         text = part.added(file.text)
         bare = part.removed(text)
-        earlier = _read_receipt(file) if part.commands(file.text) else None  # then this only updates our own entry
-        return Change(part.path, file, text, earlier or _receipt(file, bare), installing=True)
+        earlier = _read_receipt(file, part) if part.commands(file.text) else None  # this updates our own entry
+        return Change(
+            part.path, file, text, earlier or _receipt(file, part, bare), _receipt_path(file, part), installing=True
+        )
 
 
 def uninstalling(part: Part) -> Change:
     with explained(part.path):
         file = Original(part.path)
-        text, receipt = part.removed(file.text), _read_receipt(file)
+        text, receipt = part.removed(file.text), _read_receipt(file, part)
         if text == file.text:
-            return Change(part.path, file, text, None, installing=False)
+            return Change(part.path, file, text, None, _receipt_path(file, part), installing=False)
         if receipt and receipt.bare == _hash(text):
             text = text[: receipt.start] + receipt.original + text[receipt.end :]
         stays = receipt.existed if receipt else part.path.is_symlink()
         empty = text.strip() in ("", "{}")
-        return Change(part.path, file, None if empty and not stays else text, receipt, installing=False)
+        return Change(
+            part.path, file, None if empty and not stays else text, receipt, _receipt_path(file, part), installing=False
+        )
 
 
 def installed_commands(part: Part) -> list[list[str]]:
@@ -144,22 +149,22 @@ def explained(path: Path) -> Iterator[None]:
         raise MooringsError(f"{path}: {error}.") from error
 
 
-def _receipt(file: Original, bare: str) -> Receipt:
+def _receipt(file: Original, part: Part, bare: str) -> Receipt:
     start = len(os.path.commonprefix([bare, file.text]))  # noqa: RUF071  (texts, not paths)
     tail = len(os.path.commonprefix([bare[start:][::-1], file.text[start:][::-1]]))  # noqa: RUF071
-    others = _receipt_path(file).parent.glob("*.json")
+    others = _receipt_path(file, part).parent.glob("*.json")
     ours = {folder for other in others for folder in json.loads(other.read_bytes())["folders"]}
     folders = list(takewhile(lambda each: each in ours or not Path(each).exists(), map(str, file.target.parents)))
     original = file.text[start : len(file.text) - tail]
     return Receipt(_hash(bare), start, len(bare) - tail, original, file.data is not None, folders)
 
 
-def _receipt_path(file: Original) -> Path:
-    return Address().home / "installed" / f"{_hash(str(file.target))}.json"
+def _receipt_path(file: Original, part: Part) -> Path:
+    return Address().home / "installed" / f"{_hash(str(file.target))}{part.label}.json"
 
 
-def _read_receipt(file: Original) -> Receipt | None:
-    path = _receipt_path(file)
+def _read_receipt(file: Original, part: Part) -> Receipt | None:
+    path = _receipt_path(file, part)
     return Receipt(**json.loads(path.read_bytes())) if path.exists() else None
 
 

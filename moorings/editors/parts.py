@@ -1,9 +1,9 @@
-"""What `install` adds to a file: a server's entry, the hooks, or a systemd unit. Bad text raises ValueError."""
+"""What `install` adds to a file: a server's entry or a systemd unit. Bad text raises ValueError."""
 
 import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,9 +11,6 @@ from typing import Any, Protocol
 from moorings.editors import jsonc, toml
 
 SERVER = "moorings"
-HOOK_SECONDS = {"SessionStart": 10, "UserPromptSubmit": 5, "Stop": 5}
-"""When Claude Code gives up. The hook keeps shorter limits of its own, so these only count on a machine that hangs."""
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])moorings(?:\.exe)?['"]? hook(?: --env-file[ =][^;&|]*)?$""", re.IGNORECASE)
 
 _UNIT_HEAD = "# Written by `moorings install --service`. Make changes with `systemctl --user edit moorings`.\n"
 _UNIT = """\
@@ -43,6 +40,13 @@ class Part(Protocol):
     @property
     def path(self) -> Path: ...
 
+    @property
+    def command(self) -> Sequence[str]: ...
+
+    @property
+    def label(self) -> str:
+        """Tells it from another part in the same file. Empty for the first."""
+
     def commands(self, text: str) -> list[list[str]]:
         """What the file runs Moorings with. Empty if the part is not in it."""
 
@@ -59,6 +63,7 @@ class Server:
     key: str
     command: Sequence[str]
     more: dict[str, str] = field(default_factory=dict)
+    label = ""
 
     def url(self, text: str) -> str | None:
         entry = self._entry(text) or {}
@@ -99,51 +104,12 @@ class Server:
 
 
 @dataclass(frozen=True)
-class Hooks:
-    """Our hooks in Claude Code's settings. The user's own stay, also those that share a group with ours."""
-
-    path: Path
-    command: Sequence[str]
-
-    def commands(self, text: str) -> list[list[str]]:
-        return [shlex.split(command) for event in HOOK_SECONDS for _, command in _our_hooks(text, event)]
-
-    def added(self, text: str) -> str:
-        command = shlex.join(self.command)
-        for event, seconds in HOOK_SECONDS.items():
-            if found := next(_our_hooks(text, event), None):
-                text = jsonc.put(text, [*found[0], "command"], command)
-            else:
-                groups = jsonc.get(jsonc.load(text), ["hooks", event]) or []
-                group = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
-                text = jsonc.put(text, ["hooks", event, len(groups)], group)
-        return text
-
-    def removed(self, text: str) -> str:
-        for event in reversed(HOOK_SECONDS):
-            while found := next(_our_hooks(text, event), None):
-                keys = found[0]
-                alone = len(jsonc.get(jsonc.load(text), keys[:-1])) == 1
-                text = jsonc.remove(text, keys[:-2] if alone else keys)
-        return text
-
-
-def _our_hooks(text: str, event: str) -> Iterator[tuple[list[str | int], str]]:
-    """The keys of each, and its command."""
-    groups = jsonc.get(jsonc.load(text), ["hooks", event])
-    for group_at, group in enumerate(groups if isinstance(groups, list) else ()):
-        hooks = group.get("hooks") if isinstance(group, dict) else None
-        for hook_at, hook in enumerate(hooks if isinstance(hooks, list) else ()):
-            if isinstance(hook, dict) and _OUR_HOOK.search(command := str(hook.get("command"))):
-                yield ["hooks", event, group_at, "hooks", hook_at], command
-
-
-@dataclass(frozen=True)
 class WholeFile:
     """A file that is wholly ours, such as a systemd unit."""
 
     path: Path
     command: Sequence[str]
+    label = ""
 
     def commands(self, text: str) -> list[list[str]]:
         lines = re.findall(r"^ExecStart=:(.*)", text, re.MULTILINE) if text.startswith(_UNIT_HEAD) else []

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from moorings.cli.app import run
+from moorings.editors.clients import clients
 from moorings.editors.parts import WholeFile
 from moorings_core.errors import MooringsError
 from tests.editors import isolate, scratch_user
@@ -35,10 +36,10 @@ def test_install_is_shown_idempotent_and_reversed(user, scope, capsys):
     assert "+[mcp_servers.moorings]" in capsys.readouterr().out and everything(user) == before
     run(["install", *EDITORS, "--hooks", *scope])
     installed = everything(user)
-    assert sum(b"moorings" in data for data in installed.values() if data) == 7
+    assert sum(b"moorings" in data for data in installed.values() if data) == 10
     assert (Path.cwd() / ".mcp.json" in installed) == (not scope)
     run(["install", *EDITORS, "--hooks", *scope])
-    assert capsys.readouterr().out.count("already set up") == 7 and everything(user) == installed
+    assert capsys.readouterr().out.count("already set up") == 11 and everything(user) == installed
     run(["uninstall", *scope])
     assert everything(user) == before
 
@@ -55,6 +56,22 @@ def test_only_editors_that_are_found_are_set_up(user, monkeypatch):
     entry = tomllib.loads((user / ".codex/config.toml").read_text())["mcp_servers"]["moorings"]
     assert entry["args"][-3:] == ["mcp", "--env-file", str(Path.cwd() / "team.env")]
     assert Path(entry["command"]).is_file()
+
+
+def test_hooks_go_to_the_editors_that_are_found_and_can_leave_alone(user):
+    write(Path.cwd(), {".gemini/settings.json": '{"theme": "dark"} // mine', ".cursor/hooks.json": '{"version": 1}'})
+    run(["install", "claude-code", "gemini", "cursor"])
+    before = everything(user)
+    run(["install", "--hooks"])
+    changed = {path for path, data in everything(user).items() if data and data != before.get(path)}
+    assert {path.parent.name for path in changed} == {".claude", ".cursor", ".gemini"}
+    run(["uninstall", "--hooks"])
+    assert everything(user) == before
+
+
+def test_vs_code_s_user_file_names_no_workspace(user):
+    run(["install", "vscode", "--user"])
+    assert "workspaceFolder" not in clients()["vscode"].user_file.read_text()
 
 
 def test_a_broken_file_is_left_and_the_others_are_set_up(user, capsys):
@@ -96,7 +113,7 @@ def test_doctor_says_how_to_mend(moorings, tmp_path):
     moorings.env |= scratch_user(tmp_path / "person") | {"MOORINGS_CAPTURE": "1"}
     files = {".cursor/mcp.json": '{"mcpServers": {"moorings": {"command": "/gone/moorings"}}}', ".vscode/mcp.json": "{"}
     repo = make_repo(tmp_path / "repo", files | {".gemini/settings.json": "{}", "a.py": "def a(): pass\n"})
-    moorings.run("install", "--hooks", cwd=repo)
+    moorings.run("install", "claude-code", "--hooks", cwd=repo)
     done = moorings.run("doctor", "--json", cwd=repo, check=False)
     found = {each["check"]: each for each in json.loads(done.stdout)["results"]}
     assert done.returncode == 1

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from moorings.editors import jsonc
 from moorings.editors.files import Original, installing, uninstalling
-from moorings.editors.parts import Hooks, Server
+from moorings.editors.parts import Server
 from moorings_core.errors import MooringsError
 
 COMMAND = ["moorings", "mcp"]
@@ -156,13 +156,3 @@ def test_an_update_keeps_the_user_s_additions_and_shows_no_secret(tmp_path):
     change = installing(part)
     assert json.loads(change.text)["mcpServers"]["moorings"] == ENTRY | {"env": {"T": token}}
     assert change.diff() and token not in "".join(change.diff())
-
-
-def test_the_user_s_own_hooks_stay(tmp_path):
-    own = {"hooks": [{"type": "command", "command": "echo moorings hook && lint"}]}
-    text = json.dumps({"hooks": {"Stop": [own], "PreToolUse": [own]}}, indent=2)
-    part = Hooks(tmp_path / "settings.json", ["/my tools/moorings", "hook"])
-    added = part.added(Hooks(part.path, ["/old/moorings", "hook"]).added(text))
-    assert part.commands(added) == [part.command] * 3
-    assert json.loads(added)["hooks"]["Stop"][0] == own
-    assert part.removed(added) == text
