@@ -132,11 +132,14 @@ class _Client(socketserver.StreamRequestHandler):
             self._send(error=str(error))
             return
         if greeting["mode"] == "mcp":
+            from moorings.host.editor_roots import EditorRoots
             from moorings.host.socket_mcp import serve_mcp
 
             self._send(reply={})
             adding = threading.Thread(target=self._add_root, args=[caller, greeting["index"]], daemon=True)
-            serve_mcp(self.connection, owner.host.tools, caller, after_handshake=adding.start)
+            # The bridge holds back the indexing of a folder if the editor can name a better one.
+            roots = None if greeting["index"] else EditorRoots(caller, lambda found: self._add_root(found, True))
+            serve_mcp(self.connection, owner.host.tools, caller, roots, after_handshake=adding.start)
         else:
             self._add_root(caller, greeting["index"])
             self._send(reply={})

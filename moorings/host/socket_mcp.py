@@ -6,8 +6,10 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+import mcp_types as types
 from mcp.server.stdio import stdio_server
 
+from moorings.host.editor_roots import EditorRoots
 from moorings_core import limits
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.mcp_server import mcp_server
@@ -38,9 +40,21 @@ class _Streams:
             await self._writer.drain()
 
 
-def serve_mcp(connection: socket.socket, tools: Tools, caller: Caller, *, after_handshake: Callable[[], None]) -> None:
-    """Returns when the editor has gone."""
-    server = mcp_server("moorings", tools, lambda context: caller)
+def serve_mcp(
+    connection: socket.socket,
+    tools: Tools,
+    caller: Caller,
+    roots: EditorRoots | None,
+    *,
+    after_handshake: Callable[[], None],
+) -> None:
+    """Returns when the editor has gone. With `roots`, the editor is asked which project it has open."""
+    if roots is None:
+        server = mcp_server("moorings", tools, lambda context: caller)
+    else:
+        server = mcp_server("moorings", tools, lambda context: roots.caller, roots.before_call)
+        server.add_notification_handler("notifications/initialized", types.NotificationParams, roots.ask)
+        server.add_notification_handler("notifications/roots/list_changed", types.NotificationParams, roots.ask_again)
 
     async def serve() -> None:
         reader, writer = await asyncio.open_connection(sock=connection.dup(), limit=limits.REQUEST_BYTES)

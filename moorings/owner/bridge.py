@@ -14,6 +14,7 @@ from moorings.owner.client import attach
 from moorings.owner.connection import Connection
 from moorings.owner.lines import TOO_LONG, Overlong, request_lines
 from moorings_core.errors import MooringsError
+from moorings_core.folders import is_project
 
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
 _INTERRUPTED = "Moorings was restarted during this call, which may or may not have taken effect. Try it again."
@@ -22,10 +23,12 @@ _DRAIN_SECONDS = 30
 _ID = rb'"id"\s*:\s*(-?\d+|"[\w .:-]*")'
 _ID_FIRST, _ID_LAST = rb"^\s*\{[^{]*?" + _ID, _ID + rb"[^{}]*\}\s*$"
 """A request's id comes before or after its parameters, depending on the client."""
+_CAPABILITIES = (("params", "capabilities"), ("params", "_meta", "io.modelcontextprotocol/clientCapabilities"))
+"""Where a client declares them: in `initialize`, and from 2026-07-28 on in each request."""
 
 
 def run_bridge(root: str | None) -> None:
-    bridge = _Bridge(existing_root(root))
+    bridge = _Bridge(existing_root(root), given=root is not None)
     for line in request_lines(sys.stdin.buffer):
         if isinstance(line, Overlong):
             bridge.refuse(line)
@@ -35,8 +38,10 @@ def run_bridge(root: str | None) -> None:
 
 
 class _Bridge:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, given: bool) -> None:
         self._root = root
+        self._guessed = not given and not (is_project(root) and (root / ".git").exists())
+        self._editor_has_roots = False
         self._connection: Connection | None = None
         self._handshake: bytes | None = None
         """Only one that succeeded, to repeat to the next owner."""
@@ -51,6 +56,7 @@ class _Bridge:
         message = _parse(line)
         method, request_id = message.get("method"), _id(message)
         expects_reply = method is not None and request_id is not None
+        self._editor_has_roots |= _offers_roots(message)
         while True:
             try:
                 connection = self._connection or self._connect()
@@ -87,7 +93,7 @@ class _Bridge:
             self._changed.wait_for(lambda: self._connection is None, 1)
 
     def _connect(self) -> Connection:
-        connection = attach(self._root, mode="mcp")
+        connection = attach(self._root, mode="mcp", index=not (self._guessed and self._editor_has_roots))
         if self._handshake:
             connection.socket.sendall(self._handshake)
             connection.lines.readline()  # the editor has had this reply from an earlier owner
@@ -100,11 +106,11 @@ class _Bridge:
         with contextlib.suppress(OSError):
             for line in connection.lines:
                 if line.endswith(b"\n"):
-                    reply = _parse(line) if self._offered else {}  # before the editor can use this id again
+                    reply = _reply(line) if self._offered else {}  # before the editor can use this id again
                     if (offered := self._offered.pop(_id(reply), None)) and "result" in reply:
                         self._handshake = offered
                     self._write(line)
-                    reply = reply or _parse(line)
+                    reply = reply or _reply(line)
                     with self._changed:
                         self._pending.discard(_id(reply))
                         self._changed.notify_all()
@@ -132,6 +138,22 @@ def _parse(line: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return message if isinstance(message, dict) else {}
+
+
+def _reply(line: bytes) -> dict[str, Any]:
+    """Empty for a request of the owner's, whose id may be one that the editor is using too."""
+    message = _parse(line)
+    return {} if "method" in message else message
+
+
+def _offers_roots(message: dict[str, Any]) -> bool:
+    for keys in _CAPABILITIES:
+        found: object = message
+        for key in (*keys, "roots"):
+            found = found.get(key) if isinstance(found, dict) else None
+        if found is not None:
+            return True
+    return False
 
 
 def _id(message: dict[str, Any]) -> object:

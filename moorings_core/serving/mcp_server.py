@@ -1,6 +1,6 @@
 """Tools as an MCP server, for any transport."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio.to_thread
@@ -16,9 +16,13 @@ from moorings_core.repos.scope import Caller
 from moorings_core.serving.tools import Tools
 
 Context = ServerRequestContext[Any, Any]
+BeforeCall = Callable[[Context, types.CallToolRequestParams], Awaitable[types.InputRequiredResult | None]]
+"""May answer a call with a question for the client, which then repeats the call."""
 
 
-def mcp_server(name: str, tools: Tools, caller_of: Callable[[Context], Caller]) -> Server[Any]:
+def mcp_server(
+    name: str, tools: Tools, caller_of: Callable[[Context], Caller], before_call: BeforeCall | None = None
+) -> Server[Any]:
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         try:
             listed = await anyio.to_thread.run_sync(tools.listed, caller_of(context).tier)
@@ -26,7 +30,11 @@ def mcp_server(name: str, tools: Tools, caller_of: Callable[[Context], Caller]) 
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listed])
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if before_call and (question := await before_call(context, params)):
+            return question
         return await anyio.to_thread.run_sync(answer, params, caller_of(context))
 
     def answer(params: types.CallToolRequestParams, caller: Caller) -> types.CallToolResult:

@@ -24,6 +24,8 @@ Effect = Literal["reads", "adds", "sets", "destroys"]
 """Gives the hints: `sets` is a write that can be repeated, `destroys` one that may remove something."""
 
 LISTED_TIERS = ("essential", "standard", "all")
+_ALWAYS_LOADED = {"anthropic/alwaysLoad": True}
+"""Without it, Claude Code hides a tool until the agent searches for it."""
 _OPAQUE = ("metadata", "inputSchema")
 """Within these, an empty value is the user's own or has a meaning, and stays in a reply."""
 
@@ -45,7 +47,7 @@ class Tool:
         return model
 
     def describe(self) -> Reply:
-        return {
+        described: Reply = {
             "name": self.name,
             "description": " ".join((inspect.getdoc(self.handler) or "").split()),
             "inputSchema": input_schema(self.model()),
@@ -53,8 +55,10 @@ class Tool:
                 "readOnlyHint": self.effect == "reads",
                 "destructiveHint": self.effect == "destroys",
                 "idempotentHint": self.effect != "adds",
+                "openWorldHint": False,  # each works on our own store. Left out, it makes Codex ask before any write.
             },
         }
+        return described | {"_meta": _ALWAYS_LOADED} if self.tier == "essential" else described
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,8 @@ class Tools(Protocol):
 
 class _DiscoverArguments(Arguments):
     query: str = Field("", description="Words or a tool's name; the matching tools come with their arguments.")
+    run: str = Field("", description="Run this read-only tool instead.")
+    arguments: dict[str, Any] = Field({}, description="For `run`.")
 
 
 class _CallArguments(Arguments):
@@ -154,9 +160,14 @@ class Toolbox:
         return reply
 
     def discover_tools(self, arguments: _DiscoverArguments, caller: Caller) -> Reply:
-        """Describe the further tools that are not listed. Run them with call_tool."""
-        shown = {tool["name"] for tool in self.listed(caller.tier)}
+        """Describe the further tools that are not listed. Run them with call_tool, or here if read-only."""
         every = self.listed("all")
+        if arguments.run:  # editors ask their user before call_tool, which can also delete
+            others = [tool for tool in every if tool["name"] != "discover_tools"]
+            if not any(tool["name"] == arguments.run and tool["annotations"]["readOnlyHint"] for tool in others):
+                raise MooringsError(f"{arguments.run[:100]!r} is no read-only tool. call_tool runs the others.")
+            return self.call(arguments.run, arguments.arguments, caller)
+        shown = {tool["name"] for tool in self.listed(caller.tier)}
         if not (words := arguments.query.lower().split()):
             return {"tools": [tool for tool in every if tool["name"] not in shown]}
         named = [tool for tool in every if tool["name"] in words]
