@@ -10,6 +10,7 @@ from functools import lru_cache
 from moorings_core.background import Job
 from moorings_core.collection import Collection
 from moorings_core.errors import InputRefusedError, UnavailableError
+from moorings_core.model_prefixes import prefixes_of
 from moorings_core.models import Encode, load_model
 from moorings_core.settings import Settings
 from moorings_core.store.base import Dense
@@ -25,11 +26,13 @@ _RECENT_QUERIES = 64
 
 def is_of_model(vector: str, name: str) -> bool:
     """Whether vectors of this name were made by that model, which need not be loaded to tell."""
-    return vector.removesuffix(_SERVED).endswith(_digest(name))
+    return vector.removesuffix(_SERVED).endswith(_space(name))
 
 
-def _digest(name: str) -> str:
-    return hashlib.blake2b(name.encode(), digest_size=4).hexdigest()
+def _space(name: str) -> str:
+    """A prefix changes every passage's vector, so those that were stored without it count as another model's."""
+    digest = hashlib.blake2b(name.encode(), digest_size=4).hexdigest()
+    return f"prefixed-{digest}" if prefixes_of(name).passage else digest
 
 
 class Model:
@@ -38,9 +41,10 @@ class Model:
     def __init__(self, name: str, encode: Encode, *, served: bool = False) -> None:
         self.name = name
         self._encode = encode
+        self._prefixes = prefixes_of(name)
         self.size = len(encode(["size"], True)[0])
         slug = re.sub("[^a-z0-9]+", "-", name.rpartition("/")[2].lower())[:40]
-        self.vector = f"{slug}-{self.size}-{_digest(name)}{_SERVED if served else ''}"
+        self.vector = f"{slug}-{self.size}-{_space(name)}{_SERVED if served else ''}"
         self.embed_query = lru_cache(_RECENT_QUERIES)(self._embed_query)
         self.is_served = served
         self._threads = ThreadPoolExecutor(thread_name_prefix="embedding a query")
@@ -58,8 +62,9 @@ class Model:
 
     def _embed(self, texts: list[str], queries: bool) -> list[Dense]:
         """A text that a server refuses is cut until it is taken, and does not hold up the others."""
+        prefix = self._prefixes.query if queries else self._prefixes.passage
         try:
-            return self._encode(texts, queries)
+            return self._encode([prefix + text for text in texts], queries)
         except InputRefusedError:
             if len(texts) > 1:
                 return [self._embed([text], queries)[0] for text in texts]

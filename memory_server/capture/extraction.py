@@ -172,7 +172,8 @@ class Extractor:
         request = {"model": self._settings.moorings_capture_model, "messages": messages, "stream": False}
         if self.ollama:
             options = {"temperature": temperature, "num_ctx": _CONTEXT_TOKENS, "num_predict": _REPLY_TOKENS}
-            return request | {"format": "json" if bare else _SCHEMA, "options": options}
+            # Unless told not to, a model that can think spends the reply's tokens on that.
+            return request | {"format": "json" if bare else _SCHEMA, "options": options, "think": False}
         shape = {"type": "json_schema", "json_schema": {"name": "observations", "strict": True, "schema": _SCHEMA}}
         choices = {"response_format": shape, "temperature": temperature, "max_tokens": _REPLY_TOKENS}
         return request if bare else request | choices

@@ -4,7 +4,7 @@ import pytest
 from pydantic import SecretStr
 
 from moorings.host import reembedding
-from moorings_core import collection, schema
+from moorings_core import collection, model_prefixes, schema
 from moorings_core.embedding import Model
 from moorings_core.errors import UnavailableError
 from moorings_core.models import load_model
@@ -138,4 +138,24 @@ def test_memories_are_stored_and_found_while_the_server_is_away(settings, embedd
         assert found(host, "automobile stalls") == [kept]
         embeddings.broken = None
         eventually(lambda: settled_on(host, "first-64"))
+        assert found(host, "the car", mode="semantic") == [kept]
+
+
+def test_a_model_that_needs_prefixes_gets_them():
+    seen = []
+    model = Model("nomic-embed-text:latest", lambda texts, queries: seen.extend(texts) or [[1.0] for _ in texts])
+    model.embed(["a note"])
+    model.embed_query("a question")
+    assert seen[1:] == ["search_document: a note", "search_query: a question"]
+
+
+def test_vectors_that_were_stored_without_their_prefix_are_replaced(settings, monkeypatch):
+    with running(settings) as host:
+        kept = host.call("memory_store", information=NOTES[0])["id"]
+        eventually(lambda: settled_on(host, "first-64"))
+        before = host.engine.embedder.model().vector
+    monkeypatch.setitem(model_prefixes._BY_NAME, "first-64", model_prefixes.Prefixes("query: ", "passage: "))
+    with running(settings) as host:
+        eventually(lambda: settled_on(host, "first-64"))
+        assert before not in host.engine.collection.memories.dense_vectors()
         assert found(host, "the car", mode="semantic") == [kept]
