@@ -29,8 +29,14 @@ _WRAPPERS = (
     "|command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"
     "|environment_context|user_instructions|user_shell_command|turn_aborted"
 )
+_OWN_BLOCKS = (
+    "skill|heartbeat|collaboration_mode|model_switch|recommended_plugins|user_action|hook_prompt|multi_agent_[a-z]+"
+    "|[a-z_]+_(?:instructions|context|notification|reminder|guidance|notice)"
+)
+"""Codex sends these as if the user had, each in a block of its own."""
 _INJECTED = re.compile(
     rf"<({_WRAPPERS})>.*?(?:</\1>|\Z)|{PROMPT_PATTERN}"
+    rf"|\A\s*+<({_OWN_BLOCKS})(?: [^<>]*+)?>.*</\2>\s*\Z"
     r"|\A# AGENTS\.md instructions for .*|\A\[Request interrupted by user[^\n]*",
     re.DOTALL,
 )
@@ -139,9 +145,23 @@ def _message(entry: dict[str, Any]) -> dict[str, Any]:
     if entry.get("type") == "response_item":
         payload = _object(entry.get("payload"))
         return payload if payload.get("type") == "message" else {}
-    if entry.get("type") in ("user", "assistant") and not any(map(entry.get, _NOT_SPOKEN)):
+    if any(map(entry.get, _NOT_SPOKEN)):
+        return {}
+    if entry.get("type") in ("user", "assistant"):
         return {"role": entry["type"]} | _object(entry.get("message"))
-    return {}
+    return (
+        {"role": "user", "content": queued.get("prompt")}
+        if _was_typed(queued := _object(entry.get("attachment")))
+        else {}
+    )
+
+
+def _was_typed(attachment: dict[str, Any]) -> bool:
+    """Claude Code attaches what the user types during a turn, and in the same form what tasks and other agents send."""
+    is_prompt = attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+    return (
+        is_prompt and not attachment.get("isMeta") and _object(attachment.get("origin")).get("kind", "human") == "human"
+    )
 
 
 def _spoken(content: object) -> str:
