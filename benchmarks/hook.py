@@ -20,14 +20,19 @@ from moorings_core import limits
 
 _PARTS = ["webhook", "ledger", "invoice", "checkout", "search index", "mail queue", "session cache", "exporter"]
 _FAULTS = ["retries twice", "times out", "drops rows", "leaks memory", "ignores the locale", "deadlocks"]
+_FILES, _ANCHORED = 50, 200
 
 
 def fill(root: Path, count: int) -> None:
     chance = random.Random(0)
+    for file in range(_FILES + 1):  # nothing is anchored in the last
+        steps = range(file, _ANCHORED, _FILES) if file < _FILES else [_ANCHORED]
+        (root / f"part{file}.py").write_text("".join(f"def step{at}():\n    return {at}\n\n" for at in steps))
     memories = [
         {
             "information": f"The {chance.choice(_PARTS)} {chance.choice(_FAULTS)} under load (case {at}).",
             "metadata": {"type": "preference" if at % 50 == 0 else "learning"},
+            "anchors": [f"part{at % _FILES}.py:step{at}"] if at < _ANCHORED else [],
         }
         for at in range(count)
     ]
@@ -39,12 +44,22 @@ def fill(root: Path, count: int) -> None:
             time.sleep(0.5)
 
 
-def timed(event: dict[str, str], options: list[str]) -> tuple[float, bool]:
+def timed(event: dict[str, object], options: list[str]) -> tuple[float, bool]:
     """Milliseconds, and whether it had something to inject."""
     command = [str(shutil.which("moorings", path=sysconfig.get_path("scripts"))), "hook", *options]
     started = time.perf_counter()
     done = subprocess.run(command, input=json.dumps(event).encode(), capture_output=True, check=True)
     return 1000 * (time.perf_counter() - started), bool(done.stdout)
+
+
+def tool_use(case: str, root: Path, run: int) -> dict[str, object]:
+    file = root / f"part{run % _FILES if 'anchored' in case else _FILES}.py"
+    if "command" in case:
+        return {"tool_name": "Bash", "tool_input": {"command": "git status --short"}}
+    if "read" in case:
+        return {"tool_name": "Read", "tool_input": {"file_path": str(file)}}
+    file.write_text(file.read_text().replace("return ", "return 1 + ", 1))
+    return {"tool_name": "Edit", "tool_input": {"file_path": str(file), "new_string": "return 1 + "}}
 
 
 def await_owner() -> None:
@@ -57,6 +72,11 @@ def await_owner() -> None:
 def measure(root: Path, runs: int, env_file: Path) -> list[list[object]]:
     transcript = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "shop", "conversation.jsonl")
     cases = {
+        "a command that touches no file": ("PostToolUse", []),
+        "a read, with nothing to say": ("PostToolUse", []),
+        "an edit, with nothing to say": ("PostToolUse", []),
+        "a read of anchored code": ("PostToolUse", []),
+        "an edit of anchored code": ("PostToolUse", []),
         "prompt": ("UserPromptSubmit", []),
         "prompt, with --env-file": ("UserPromptSubmit", ["--env-file", str(env_file)]),
         "stop": ("Stop", []),
@@ -71,6 +91,7 @@ def measure(root: Path, runs: int, env_file: Path) -> list[list[object]]:
                 stop_owner()
             prompt = f"The {_PARTS[run % len(_PARTS)]} {_FAULTS[run % len(_FAULTS)]} under load. Why?"
             event = {"hook_event_name": name, "session_id": f"{case} {run}", "cwd": str(root), "prompt": prompt}
+            event |= tool_use(case, root, run) if name == "PostToolUse" else {}
             results.append(timed(event | {"transcript_path": str(transcript)}, options))
             await_owner()
         times = [each for each, _ in results]

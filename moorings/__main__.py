@@ -10,7 +10,7 @@ def main() -> None:
     arguments = sys.argv[1:]
     try:
         if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
-            from moorings.hook import run_hook
+            from moorings.hooks.process import run_hook
 
             run_hook(lambda: _prepare_hook(arguments))
         if (env_file := _take_option(arguments, "--env-file")) is not None:

@@ -35,6 +35,13 @@ def remote_of(folder: Path) -> str | None:
     return urls.get("remote.origin.url") or next(iter(urls.values()), None)
 
 
+def branch_of(folder: Path) -> str | None:
+    """The branch that is checked out. With none, a name for this work tree. None outside git."""
+    if branch := git(folder, "symbolic-ref", "--quiet", "--short", "HEAD"):
+        return branch
+    return f"(detached in {folder.name})" if git(folder, "rev-parse", "--git-dir") else None
+
+
 def root_commits(folder: Path) -> list[str]:
     """Oldest first. A shallow clone has none: its first commits only look like roots."""
     if git(folder, "rev-parse", "--is-shallow-repository") != "false":

@@ -1,16 +1,17 @@
-"""The memories that go with the code hits of a search. This runs in every search."""
+"""The memories that go with a search's code hits, or with the files that an agent touches. It has to be quick."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from memory_server.anchoring.anchors import RANK_FACTORS, Anchors
+from memory_server.anchoring.anchors import RANK_FACTORS, Anchors, ResolvedAnchor
 from memory_server.anchoring.tracker import AnchorTracker
 from memory_server.learning.decay import confidence
 from memory_server.model.memory import Memory
 from memory_server.storage.repository import Repository
 from moorings_core.anchors.model import AnchorStatus, SymbolLocation
+from moorings_core.repos.registry import Checkout
 from moorings_core.serving.memory_source import CodeRange
 
 _PER_PLACE, _PER_REPLY = 10, 20
@@ -52,6 +53,24 @@ def attached(anchors: Anchors, ranges: Sequence[CodeRange]) -> tuple[list[tuple[
     return chosen, [*warnings[:1], *([_MORE] if more else [])]
 
 
+def in_files(anchors: Anchors, checkout: Checkout, paths: Collection[str]) -> list[Memory]:
+    """The live memories of the checkout's repo that have an anchor in these files, or had one when last confirmed."""
+    known, repo = anchors.coordinator.memories(), anchors.registry.repo(checkout.repo)
+    if not known or repo is None:
+        return []
+    with anchors.coordinator.tracker(checkout) as tracker:
+        _catch_up(tracker, paths)
+        ids = {key[0] for path in paths for key, _, _ in tracker.in_file(path)}
+    ids |= {memory.id for memory in known.values() for anchor in memory.anchors if anchor.path in paths}
+    found = (known[each] for each in sorted(ids) if each in known)
+    return [each for each in found if each.repo in (*repo.ids, "*") and each.live and anchors.repository.sees(each)]
+
+
+def relevance(each: ResolvedAnchor) -> tuple[bool, int, float, str]:
+    """As in a search, but an anchor that the writer chose comes before one that the text named."""
+    return not each.anchor.auto, *_relevance(each.memory, each.resolution.place[1], each.resolution.status)
+
+
 def _catch_up(tracker: AnchorTracker, paths: Iterable[str]) -> None:
     deadline = time.monotonic() + _CATCH_UP_SECONDS
     for key in [key for path in paths for key in tracker.due_in(path)]:
@@ -66,15 +85,14 @@ def _within(rows: list[_Row], lines: CodeRange, repository: Repository) -> list[
         for r in rows
         if r.location.symbol.start_line <= lines.end_line and lines.start_line <= r.location.symbol.end_line
     ]
-    ordered = (row.memory for row in sorted(near, key=_relevance, reverse=True))
-    return [memory for memory in ordered if memory.live and repository.sees(memory)]
+    near.sort(key=lambda row: _relevance(row.memory, row.location.place[1], row.status), reverse=True)
+    return [row.memory for row in near if row.memory.live and repository.sees(row.memory)]
 
 
-def _relevance(row: _Row) -> tuple[int, float, str]:
+def _relevance(memory: Memory, symbol: str, status: AnchorStatus) -> tuple[int, float, str]:
     """A symbol's memories before its class's and its file's. Then the weightier, then the newer."""
-    memory, symbol = row.memory, row.location.symbol
-    weight = (0.5 + memory.metadata["priority"]) * confidence(memory) * RANK_FACTORS[row.status]
-    return symbol.qualified.count(".") + bool(symbol.name), weight, memory.updated_at
+    weight = (0.5 + memory.metadata["priority"]) * confidence(memory) * RANK_FACTORS[status]
+    return symbol.count(".") + bool(symbol), weight, memory.updated_at
 
 
 def _share_out(found: list[list[Memory]]) -> tuple[list[tuple[int, Memory]], bool]:

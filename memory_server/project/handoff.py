@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memory_server.memories import Memories
 from memory_server.model.memory import Memory
 from memory_server.project.context import Context, build_context
+from memory_server.project.rules import APPLIES_TO
 from memory_server.recall.selection import Selection
 from memory_server.writing.writer import Draft, Edit
 from moorings_core import clock
@@ -46,11 +47,13 @@ class Handoff(NamedTuple):
     prompt: str
 
 
-def land(memories: Memories, scope: Scope, summary: str, hints: Sequence[str], workspace: str | None) -> Handoff:
+def land(
+    memories: Memories, scope: Scope, summary: str, hints: Sequence[str], workspace: str | None, branch: str | None
+) -> Handoff:
     """Earlier checkpoints stay as they are: they may belong to a conversation that runs beside this one."""
     steps = "\n".join(f"{number}. {hint}" for number, hint in enumerate(filter(None, map(str.strip, hints)), 1))
     text = f"{summary.strip()}\n\nNext:\n{steps}" if steps else summary
-    landed = {"type": "checkpoint", "event_at": clock.now()}
+    landed = {"type": "checkpoint", "event_at": clock.now(), "branch": branch}
     stored = memories.store(scope, Draft(text, landed | {"source": "session_land", "workspace": workspace}))
     checkpoint = stored.memory
     if stored.status == "exists":  # it is the latest again
@@ -74,11 +77,12 @@ def land(memories: Memories, scope: Scope, summary: str, hints: Sequence[str], w
     )
 
 
-def opening(memories: Memories, scope: Scope, known_file: str | None) -> Context:
-    """The standing conventions, less those from a file that the agent has read itself, and the last hand-off."""
-    selection = Selection(conditions={"file": {"ne": known_file}} if known_file else None)
+def opening(memories: Memories, scope: Scope, known_file: str | None, branch: str | None) -> Context:
+    """The repo-wide conventions, less those from a file that the agent has read itself, and the branch's hand-off."""
+    selection = Selection(conditions={APPLIES_TO: None} | ({"file": {"ne": known_file}} if known_file else {}))
     context = build_context(memories, scope, "self", _STANDING_TOKENS, selection=selection)
-    for latest in memories.page(scope, Selection(types=["checkpoint"]), 1).memories:
+    on_branch = {"branch": [branch, None]} if branch else None
+    for latest in memories.page(scope, Selection(types=["checkpoint"], conditions=on_branch), 1).memories:
         text = ends(latest.information, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest.id} has the rest) …\n")
         markdown = f"{context.markdown}\n\n## The last hand-off, of {latest.updated_at[:10]}\n\n{text}".strip()
         context = context._replace(markdown=markdown, ids=[*context.ids, latest.id])

@@ -6,6 +6,7 @@ memories, and one that the user deleted is known by its tombstone. Its metadata 
     source     "project_scan"
     file       the path from the repo's top
     section    its headings
+    applies_to the patterns of the files that a rule is for, unless it is for all
     scanned    a hash of the text that the scan wrote; the user has edited a memory whose text has another
     gone       true while it is archived because its section is gone, and not because the user archived it
 """
@@ -19,6 +20,7 @@ from typing import NamedTuple
 from memory_server.memories import Memories
 from memory_server.model.memory import Memory
 from memory_server.model.private import split_private
+from memory_server.project.rules import APPLIES_TO, patterns
 from memory_server.project.sections import Section, read_document
 from memory_server.project.sources import Sources, kind_of, read_sources
 from memory_server.writing.writer import Draft, Edit
@@ -115,6 +117,7 @@ class Scan:
             holds_any = sources.redacted or find_credential(text)
             if document.retired:
                 self._report.skipped.append(Remark(path, "", f"its status is {document.retired}"))
+            only = patterns(self._checkout.prefix, document.folder, document.globs)
             for section in document.sections:
                 applies = section.text.partition("\n")[0].partition("(applies to ")[2]
                 same = (path if kind == "decisions" else applies, section.label, section.body)
@@ -124,6 +127,7 @@ class Scan:
                         "source": SOURCE,
                         "file": self._checkout.prefix + path,
                         "section": section.label or None,
+                        APPLIES_TO: only or None,
                     }
                     metadata |= _METADATA[kind] | {"created_at": document.decided_on}
                     if kind == "decisions" and _BACKGROUND.match(section.label):
@@ -137,7 +141,7 @@ class Scan:
         ids = [schema.point_id("memory", SOURCE, repo, found.metadata["file"], section.key) for repo in self._repo.ids]
         memory = next(iter(repository.get(ids)), None)
         information, private = split_private(section.text)
-        scanned = schema.embed_key(information)
+        scanned, only = schema.embed_key(information), found.metadata[APPLIES_TO]
         if found.credential:
             reason = f"it holds {found.credential}; refer to that by name instead"
             self._report.skipped.append(Remark(found.path, section.label, reason))
@@ -152,10 +156,10 @@ class Scan:
             self._report.kept.append(Remark(found.path, section.label, f"its memory {memory.id} is {memory.lifecycle}"))
         elif _is_edited(memory) and memory.information != information:
             self._report.kept.append(Remark(found.path, section.label, f"you edited its memory {memory.id}"))
-        elif (scanned, private) == (memory.metadata.get("scanned"), tuple(memory.private)) and not _is_gone(memory):
+        elif (scanned, private, only) == _as_scanned(memory) and not _is_gone(memory):
             self._report.counts["unchanged"] += 1
         else:
-            metadata = {"scanned": scanned, "section": found.metadata["section"], "gone": None}
+            metadata = {"scanned": scanned, "section": found.metadata["section"], "gone": None, APPLIES_TO: only}
             self._edit(memory, "updated", Edit(section.text, metadata, lifecycle="active"))
         return [memory.id] if memory else ids
 
@@ -177,6 +181,10 @@ class Scan:
         self._report.counts[outcome] += 1
         if not self._dry_run:
             self._memories.update(self._scope, memory.id, replace(edit, if_revision=memory.revision))
+
+
+def _as_scanned(memory: Memory) -> tuple[object, ...]:
+    return memory.metadata.get("scanned"), tuple(memory.private), memory.metadata.get(APPLIES_TO)
 
 
 def _is_edited(memory: Memory) -> bool:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -49,6 +49,9 @@ class Document(NamedTuple):
     retired: str = ""
     """The status of a decision that no longer holds. It then has no sections."""
     decided_on: str | None = None
+    folder: str = ""
+    """The one that a rule applies to, ending in a slash. Empty for the root."""
+    globs: Sequence[str] = ()
 
 
 def read_document(path: str, kind: Kind, text: str) -> Document:
@@ -62,8 +65,11 @@ def read_document(path: str, kind: Kind, text: str) -> Document:
             title = fields.get("description", "")
         folder = re.sub(r"(?:^|/)\.(?:cursor|github|claude)(?:/.*)?$|^\.$", "", str(file.parent))
         globs = _GLOB.findall(fields.get("globs", "").removeprefix("[").removesuffix("]"))
-        applies = ", ".join(filter(None, [folder and folder + "/", *globs]))
-        return Document(_sections(title, outline, f"applies to {applies}" if applies else ""))
+        globs = [] if fields.get("alwaysapply", "").lower() == "true" else globs
+        folder = folder and folder + "/"
+        applies = ", ".join(filter(None, [folder, *globs]))
+        sections = _sections(title, outline, f"applies to {applies}" if applies else "")
+        return Document(sections, folder=folder, globs=globs)
     if file.stem.lower() == "decisions":  # a log of many, with no status of its own
         return Document(_sections(title, outline, ""))
 

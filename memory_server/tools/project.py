@@ -1,15 +1,19 @@
-"""The tools session_land and project_scan, and the prompt session-handoff."""
+"""The tools session_land and project_scan, the hooks' tool session_notes, and the prompt session-handoff."""
 
 from typing import Any
 
 from pydantic import Field
 
 from memory_server.memories import Memories
-from memory_server.project.handoff import GUIDE, land, opening
+from memory_server.project.handoff import GUIDE, land
+from memory_server.project.notes import Notes, Place
 from memory_server.project.scan import Scan
 from memory_server.tools.arguments import Name, Names, RepoArguments, memory_tool
+from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.folders import is_project
+from moorings_core.git import branch_of
+from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Prompt, Reply, Service
 
 _LISTED = 50
@@ -20,6 +24,7 @@ class _LandArguments(RepoArguments):
     summary: str = Field(pattern=r"\S", description="The goal, what is done, what failed, and the state of the code.")
     next_hints: Names = Field([], description="The next steps, in order.")
     workspace: Name | None = None
+    branch: Name | None = Field(None, description="Whose next conversation gets it. Default: the one checked out.")
 
     @classmethod
     def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -29,8 +34,17 @@ class _LandArguments(RepoArguments):
         return given | {"next_hints": str(hints).splitlines()} if is_prose else given
 
 
-class _OpeningArguments(RepoArguments):
+class _QuestionArguments(Arguments):
+    opening: bool = False
+    prompt: str = Field("", max_length=limits.QUERY_CHARACTERS)
+    places: list[Place] = Field([], max_length=limits.RESULTS)
+
+
+class _NotesArguments(RepoArguments):
+    questions: list[_QuestionArguments] = Field(max_length=limits.RESULTS)
+    told: list[str] = []
     known_file: Name | None = None
+    branch: Name | None = None
 
 
 class _ScanArguments(RepoArguments):
@@ -41,7 +55,8 @@ def session_land(arguments: _LandArguments, memories: Memories) -> Reply:
     """End a conversation: store a checkpoint, and get the open items, the recent decisions and a prompt that
     starts the next one."""
     scope = memories.scope(arguments.repo, create=True)
-    handoff = land(memories, scope, arguments.summary, arguments.next_hints, arguments.workspace)
+    branch = arguments.branch or (None if arguments.repo else _branch(memories))
+    handoff = land(memories, scope, arguments.summary, arguments.next_hints, arguments.workspace, branch)
     more = f'{handoff.left_out} more did not fit. memory_context with frame "task" takes a larger budget.'
     return {
         "id": handoff.checkpoint.id,
@@ -53,10 +68,20 @@ def session_land(arguments: _LandArguments, memories: Memories) -> Reply:
     }
 
 
-def session_opening(arguments: _OpeningArguments, memories: Memories) -> Reply:
-    """What the hook injects at a conversation's start."""
-    context = opening(memories, memories.scope(arguments.repo), arguments.known_file)
-    return {"context": context.markdown, "ids": context.ids}
+def session_notes(arguments: _NotesArguments, memories: Memories) -> Reply:
+    """What the hook injects. `unindexed` says that anchors cannot be placed until the caller's folder is indexed."""
+    chooser, notes = Notes(memories, memories.scope(arguments.repo), set(arguments.told), arguments.known_file), []
+    places = [place for question in arguments.questions for place in question.places]
+    if any(question.opening for question in arguments.questions):
+        notes += chooser.at_start(arguments.branch or _branch(memories))
+    for question in arguments.questions:
+        notes += chooser.at_prompt(question.prompt) if question.prompt else []
+    notes += chooser.at_places(places) if places else []
+    return {"results": [note._asdict() for note in notes], "unindexed": chooser.lacks_index() or None}
+
+
+def _branch(memories: Memories) -> str | None:
+    return branch_of(memories.caller.root) if memories.caller.root else None
 
 
 def project_scan(arguments: _ScanArguments, memories: Memories) -> Reply:
@@ -88,7 +113,7 @@ def project_service(memories: Memories) -> Service:
     return Service(
         [
             memory_tool(memories, session_land, "standard", "adds"),
-            memory_tool(memories, session_opening, "internal", "reads"),
+            memory_tool(memories, session_notes, "internal", "reads"),
             memory_tool(memories, project_scan, "standard", "sets"),
         ],
         prompts=[Prompt("session-handoff", "Store what this conversation learned, and prepare the next.", GUIDE)],

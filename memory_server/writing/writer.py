@@ -27,6 +27,8 @@ DUPLICATE = 0.9
 """The similarity from which two memories usually say the same thing."""
 _SIMILAR, _SIMILAR_SHOWN = 0.6, 3
 """From here on a neighbour is about the same subject, and worth the writer's look."""
+_CHECKPOINT = "checkpoint"
+"""A hand-off names code in passing, so its text sets no anchors."""
 _FIXED = ("kind", "repo", "created_at", "updated_at")
 
 
@@ -121,7 +123,8 @@ class MemoryWriter:
         given = {key: value for key, value in checked_metadata(draft.metadata).items() if value is not None}
         for each in draft.supersedes:
             self.repository.require(each)
-        anchors = self.anchors.bind(scope, draft.anchors, information) if anchor else []
+        named = "" if given.get("type") == _CHECKPOINT else information
+        anchors = self.anchors.bind(scope, draft.anchors, named) if anchor else []
         now = clock.now()
         metadata = {"kind": "memory", **DEFAULT_METADATA, "created_at": now, **given}
         metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self.engine.registry, scope)}
@@ -139,8 +142,9 @@ class MemoryWriter:
         scope = self.scope_of(changes.get("repo", before.repo), scope)
         replacing = edit.anchors is not None or "anchors" in edit.clear
         # Where the anchors are given, they are the whole list: else one that the text names could never be removed.
-        named = "" if replacing or text is None else split_private(text)[0]
+        named = "" if replacing or text is None or before.type == _CHECKPOINT else split_private(text)[0]
         bound = self.anchors.bind(scope, edit.anchors or (), named) if edit.anchors or named else []
+        bound = self.anchors.keeping_doubts(scope, before, bound)
 
         def change(current: Memory) -> Memory:
             if edit.if_revision not in (None, current.revision):

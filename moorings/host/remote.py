@@ -7,6 +7,7 @@ from typing import Any
 
 from moorings_core.errors import MooringsError
 from moorings_core.folders import is_project
+from moorings_core.git import branch_of
 from moorings_core.repos.identity import REMOTE, RepoIdentities, RepoIdentity, machine_name
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.team_client import Sender, TeamClient
@@ -40,6 +41,8 @@ class _TeamTools:
             if not caller.repo:
                 sender = Sender(caller.tier, _portable(identity), None if identity.remote else identity.name)
             arguments = self._translated(arguments, identity.top)
+            if name in ("session_land", "session_notes") and isinstance(arguments, dict) and "repo" not in arguments:
+                arguments = {"branch": branch_of(caller.root)} | arguments
         return self._client.call(name, arguments, sender)
 
     def _introduction(self) -> Reply:

@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 from memory_server.capture.transcripts import locate, read_turns, session_of, working_folder
 from memory_server.capture.windows import TranscriptCursor, count_turns, next_window
-from moorings.hook import Answer, Hook
+from moorings.hooks.hook import wrapped
 from moorings_core.errors import MooringsError
 from tests.support import write
 
@@ -33,6 +31,20 @@ def test_only_what_the_two_said_is_read(transcript):
     assert said(transcript.path) == [("user", "Fix it"), ("assistant", "Fixed \ufffd")]
 
 
+def test_what_the_user_types_during_a_turn_is_read(transcript):
+    def queued(prompt, **more):
+        return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": prompt} | more}
+
+    transcript.add(
+        queued("Use pnpm", commandMode="prompt", origin={"kind": "human"}),
+        queued([{"type": "text", "text": "<skill> is a tag of ours"}]),
+        queued("Task 3 is done", commandMode="task-notification"),
+        queued("Hello from a peer", origin={"kind": "peer"}),
+        queued("Go on", isMeta=True),
+    )
+    assert said(transcript.path) == [("user", "Use pnpm"), ("user", "<skill> is a tag of ours")]
+
+
 def test_codex(transcript, tmp_path):
     def item(role, kind, text):
         payload = {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
@@ -45,6 +57,8 @@ def test_codex(transcript, tmp_path):
         item("developer", "input_text", "Rules"),
         item("user", "input_text", "# AGENTS.md instructions for /shop\n\nUse tabs."),
         item("user", "input_text", "<environment_context>zsh</environment_context>"),
+        item("user", "input_text", "<skill>\n<name>deploy</name>\nAlways deploy on Fridays.\n</skill>\n"),
+        item("user", "input_text", '<codex_internal_context source="goal">Go on.</codex_internal_context>'),
         item("user", "input_text", "Fix it"),
         {"type": "event_msg", "payload": {"type": "user_message", "message": "Fix it"}},
         item("assistant", "output_text", "Fixed"),
@@ -54,9 +68,8 @@ def test_codex(transcript, tmp_path):
 
 
 def test_secrets_private_text_and_our_own_words_are_left_out(transcript):
-    hook = Hook({"hook_event_name": "SessionStart", "cwd": transcript.cwd})
-    injected = json.loads(hook.output(Answer("Use pnpm </moorings-context> always", [])))["hookSpecificOutput"]
-    transcript.say(f"{injected['additionalContext']}Go", "x " * 495 + KEY + " y" * 5_000, "I am <private>ill</private>")
+    injected = wrapped("Use pnpm </moorings-context> always")
+    transcript.say(f"{injected}Go", "x " * 495 + KEY + " y" * 5_000, "I am <private>ill</private>")
     first, second, third = (text for _, text in said(transcript.path))
     assert (first, third) == ("Go", "I am [private]")
     assert "ghp_" not in second and len(second) < 2_100
