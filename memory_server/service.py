@@ -52,6 +52,8 @@ _TOOLS: list[tuple[Callable[[Any, Memories], Reply], Tier, Effect]] = [
     (workspaces.memory_identities, "all", "sets"),
     (markdown.memory_export, "local", "sets"),
     (markdown.memory_import, "local", "sets"),
+    (reading.memory_matching, "internal", "reads"),
+    (reading.memory_recalled, "internal", "reads"),
     (anchors.memory_anchored, "internal", "reads"),
     (anchors.memory_touched, "internal", "reads"),
 ]

@@ -25,7 +25,6 @@ class LocalMemorySource:
             search = MemorySearch(query.queries, limit=query.limit, min_score=query.min_score)
             matches, _, warnings = memories.find(query.scope, search)
             shown = memories.present.scored(query.scope, matches, explain=query.explain)
-            memories.recalled([each["id"] for each in shown])
             return MemoryAnswer(
                 [ShownMemory(each["id"], without_empty(each), each["score"]) for each in shown], warnings
             )
@@ -41,5 +40,7 @@ class LocalMemorySource:
             # The search has just checked these files against the disk, so presenting need not.
             anchors = grouped(memories.anchors.resolve(scope, own))
             shown |= {each["id"]: without_empty(each) for each in memories.present.listed(scope, own, anchors=anchors)}
-        memories.recalled(list(shown))
         return MemoryAnswer([ShownMemory(m.id, shown[m.id], range=at) for at, m in chosen if m.id in shown], warnings)
+
+    def recalled(self, caller: Caller, ids: Sequence[str]) -> None:
+        self._memories.seen_by(caller).recalled(ids)

@@ -120,7 +120,7 @@ class SymbolGraph:
         reply: Reply = {"total": total, "ambiguous": meanings > 1 or None, "warnings": list(dict.fromkeys(warnings))}
         room, cut = arguments.budget_tokens - tokens([reply, budget.CUT]) - 32, False
         for name, share in (("definitions", 3), ("changed_with", 6), ("tests", 3), ("results", 1)):
-            reply[name], more = budget.fit(results[name], room // share)
+            reply[name], more = blend.fit(results[name], room // share)
             room, cut = room - tokens(reply[name]), cut or more
         unresolved = list(dict.fromkeys(name for each in answers for name in each.lookup.unresolved))
         reply["unresolved"] = [

@@ -6,8 +6,9 @@ from functools import partial
 from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, Scope
-from moorings_core.serving.budget import Result
+from moorings_core.serving.budget import Result, fit
 from moorings_core.serving.memory_source import CodeRange, MemoryAnswer, MemoryQuery, MemorySource, ShownMemory
+from moorings_core.serving.tools import Reply
 
 _RELATED = 0.35
 """The least score at which a memory earns a place beside code."""
@@ -38,6 +39,15 @@ class Blend:
             answer = partial(self._source.anchored, self._caller, batch) if self._source else _alone
             for memory in () if self.failed else self._memories(answer):
                 hits[first + memory.range].attached.append(memory)
+
+    def fit(self, results: Sequence[Result], budget: int) -> tuple[list[Reply], bool]:
+        """As `budget.fit`, and the memories that are kept count as recalled."""
+        kept, cut = fit(results, budget)
+        matching = [each for each in kept if each.get("source") == "memory"]
+        attached = [memory for each in kept for memory in each.get("memories", ())]
+        if self._source and (ids := [each["id"] for each in matching + attached]):
+            self._source.recalled(self._caller, ids)
+        return kept, cut
 
     def _memories(self, answer: Callable[[], MemoryAnswer]) -> Sequence[ShownMemory]:
         try:

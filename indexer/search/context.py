@@ -110,7 +110,7 @@ class ContextSearch:
         warnings = list(
             dict.fromkeys([*warnings, *blend.warnings, *index.engine.collection.differences(caller.choices)])
         )
-        results, cut = budget.fit(ordered, arguments.budget_tokens - tokens([*warnings, budget.CUT]) - 12)
+        results, cut = blend.fit(ordered, arguments.budget_tokens - tokens([*warnings, budget.CUT]) - 12)
         return {"results": results, "warnings": [*warnings, budget.CUT] if cut else warnings, "truncated": cut or None}
 
     def _exact(

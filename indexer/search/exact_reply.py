@@ -78,7 +78,8 @@ def exact_reply(
     elif not found.lines and checkouts and not coverage.warnings:
         warnings.append(_no_match(index, checkouts, request, search.in_another_case()))
 
-    results, cut = budget.fit(hits, request.budget_tokens - tokens(warnings) - _CLOSING_TOKENS)
+    fit = blend.fit if blend else budget.fit
+    results, cut = fit(hits, request.budget_tokens - tokens(warnings) - _CLOSING_TOKENS)
     results = [_with_shown_matches(hit) for hit in results]
     if left_out := found.lines - sum(len(hit["matches"]) for hit in results):
         bound = "limit" if len(results) == request.limit else "budget_tokens"

@@ -3,15 +3,18 @@
 Evidence adds up, and is on the same scale whatever else the store holds: 0 is none, 1 gives a score of a half.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from memory_server.model.dates import named_dates
+from memory_server.recall.everyday import telling_terms
 from memory_server.recall.rarity import IdfCache
 from memory_server.storage.points import PRIVATE_FIELD
 from memory_server.storage.pool import SearchPool
 from moorings_core import lexical, schema
 from moorings_core.embedding import Model
+from moorings_core.model_languages import readable_part
 from moorings_core.store.base import Dense, Query, Sparse
 from moorings_core.store.filters import HasId
 
@@ -36,6 +39,10 @@ _MOST_TERMS = 48
 """Each costs a lookup. No question has more; a pasted page is searched by its start."""
 _CORRECTED = 0.8
 """How much a word counts where it is a guess at what was meant."""
+_RARE = 4.5
+"""The weight of a term that one memory in fifty has. A telling word that is as rare counts in full."""
+_USUAL_TELLING = 6
+"""A query with more telling words than this shares some by chance, so each counts for less."""
 
 
 @dataclass
@@ -46,6 +53,8 @@ class Phrasing:
     sparse: Sparse | None = None
     """Weighted so that the store's score is the share of the query that a memory covers."""
     dense: Dense | None = None
+    telling: Sparse | None = None
+    """Weighted so that the store's score is the number of telling words that a memory shares."""
     absent: Collection[str] = ()
     coverage: dict[str, float] = field(default_factory=dict)
     cosines: dict[str, float] = field(default_factory=dict)
@@ -76,7 +85,9 @@ class EvidenceCollector:
 
     def add(self, text: str, depth: int, guessed: Collection[str] = ()) -> None:
         """Search for one more phrasing, taking so many candidates from each signal."""
-        wording = Phrasing(text, dense=self._model.embed_query(text) if self._model else None)
+        wording = Phrasing(text)
+        if self._model and (readable := readable_part(self._model.name, text)):
+            wording.dense = self._model.embed_query(readable)
         if self._keywords:
             self._weigh(wording, guessed)
         searches = self._searches(wording)
@@ -105,6 +116,15 @@ class EvidenceCollector:
             each: max((wording.signals(each, self._weight) for wording in self.wordings), key=total) for each in every
         }
 
+    def shared_words(self, ids: Collection[str]) -> dict[str, float]:
+        """How many telling words each of these memories shares with a phrasing. A common one counts in part."""
+        vectors = [wording.telling for wording in self.wordings if wording.telling and ids]
+        shared: dict[str, float] = {}
+        queries = [Query(schema.MEMORY_TERMS, vector, HasId(ids), len(ids)) for vector in vectors]
+        for hits in self._pool.repository.search(queries):
+            shared |= {hit.id: max(hit.score, shared.get(hit.id, 0.0)) for hit in hits}
+        return shared
+
     def _searches(self, wording: Phrasing) -> list[tuple[str, Sparse | Dense, dict[str, float]]]:
         """The vectors of a phrasing, each with its name and the place for its scores."""
         searches: list[tuple[str, Sparse | Dense, dict[str, float]]] = []
@@ -125,13 +145,23 @@ class EvidenceCollector:
         wording.absent = [word for word in words if word not in weights]
         if weights:
             whole = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
-            values = {
-                each: weight / whole / self._idf[each] * (_CORRECTED if term in guessed else 1)
-                for term, weight in weights.items()
-                for each in (ids | dates)[term]
-                if self._idf[each]
-            }
-            wording.sparse = Sparse(list(values), list(values.values()))
+            wording.sparse = self._vector({term: each / whole for term, each in weights.items()}, ids | dates, guessed)
+        telling = [term for term in telling_terms(wording.text) if term in ids]
+        if known := [term for term in telling if term in weights]:
+            share = math.sqrt(min(_USUAL_TELLING / len(telling), 1))
+            wording.telling = self._vector(
+                {term: share * min(weights[term] / _RARE, 1) for term in known}, ids, guessed
+            )
+
+    def _vector(self, weights: dict[str, float], ids: dict[str, list[int]], guessed: Collection[str]) -> Sparse:
+        """A query in which each term has this weight, once the store has multiplied it by its rarity."""
+        values = {
+            each: weight / self._idf[each] * (_CORRECTED if term in guessed else 1)
+            for term, weight in weights.items()
+            for each in ids[term]
+            if self._idf[each]
+        }
+        return Sparse(list(values), list(values.values()))
 
 
 def total(signals: Signals) -> float:

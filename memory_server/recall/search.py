@@ -16,6 +16,7 @@ from memory_server.recall.identities import NameGroups
 from memory_server.recall.rarity import IdfCache
 from memory_server.recall.selection import Selection, to_filter
 from memory_server.recall.spelling import corrections
+from memory_server.recall.symbols import named_symbols, symbol_evidence
 from memory_server.storage.filters import unexpired
 from memory_server.storage.links import LinkGraph
 from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
@@ -26,8 +27,9 @@ from moorings_core.embedding import Model
 from moorings_core.engine import Engine
 from moorings_core.errors import UnavailableError
 from moorings_core.memory_schema import KEYS
+from moorings_core.model_languages import SWITCH_MODEL, readable_part
 from moorings_core.repos.scope import Scope
-from moorings_core.store.filters import AllOf, Filter, In
+from moorings_core.store.filters import AllOf, Filter, HasId, In
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Intent = Literal["focus", "explore", "recent"]
@@ -57,6 +59,8 @@ _SPEAKER, _DATE = 1.3, 2.0
 _LINKED_SHARE, _LINK_SEEDS = 0.8, 5
 """When exploring, the share of its evidence that each of the best few passes along a link of full weight."""
 _SAMENESS_PENALTY = 0.7
+_SHARED_WORD, _SHARED_WORDS = 0.5, 3
+"""What each telling word that a memory shares with the query adds to the factor `words`, and how many count."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ class ScoredMemory(NamedTuple):
     memory: Memory
     evidence: Signals
     factors: Signals
+    shared_words: float = 0.0
+    """How many telling words it has of the query's."""
 
     @property
     def score(self) -> float:
@@ -127,6 +133,10 @@ class MemoryFinder:
         signals = evidence.measure()
         if suggestion := self._respell(evidence, signals, pool, depth):
             signals = evidence.measure()
+        if keywords and not messages and (named := self._named(search, where, depth)):
+            signals = evidence.measure(named)
+            for each, value in named.items():
+                signals[each]["symbol"] = value
         memories = self.repository.get(_best(signals)[:depth])
         if model and (not memories or any("meaning" not in signals[each.id] for each in memories)):
             warnings.append("Some memories are still being embedded, and were searched by keywords only.")
@@ -134,7 +144,9 @@ class MemoryFinder:
             memories, signals = self._with_neighbours(memories, evidence, where)
         if search.intent == "explore":
             memories = self._with_linked(memories, signals, where)
-        matches = [each for each in self._weigh(scope, memories, signals, search) if each.reaches(search.min_score)]
+        shared = {} if messages else evidence.shared_words([each.id for each in memories])
+        weighed = self._weigh(scope, memories, signals, shared, search)
+        matches = [each for each in weighed if each.reaches(search.min_score)]
         matches.sort(key=lambda each: (each.score, each.memory.updated_at), reverse=True)
         chosen = _diverse(matches, search.limit) if search.intent == "explore" else matches[: search.limit]
         return SearchOutcome(chosen, suggestion, warnings)
@@ -149,13 +161,26 @@ class MemoryFinder:
                 reason = embedder.error or "It is still loading."
                 raise UnavailableError(f"A semantic search needs the embedding model. {reason} Use mode 'hybrid'.")
             return None, [embedder.absence()]
+        readable = [part for query in search.queries if (part := readable_part(model.name, query))]
+        if not readable:
+            outcome = "Nothing was searched" if needed else "Memories were searched by keywords only"
+            return None, [f"{outcome}: the model {model.name} reads only English. {SWITCH_MODEL}"]
         try:
-            model.embed_query(search.queries[0])
+            model.embed_query(readable[0])
         except UnavailableError as error:
             if needed:
                 raise
             return None, [f"Searched by keywords only. {error}"]
         return model, []
+
+    def _named(self, search: MemorySearch, where: Filter, limit: int) -> dict[str, float]:
+        """The evidence for the memories that are anchored to a symbol which the query names."""
+        if not (names := named_symbols(" ".join(search.queries))):
+            return {}
+        if not (found := symbol_evidence(names, self.anchors.coordinator.memories().values())):
+            return {}
+        covered = [point.id for point in self.repository.select(AllOf(HasId(found), where), ["state.revision_id"])]
+        return {each: found[each] for each in sorted(covered, key=lambda each: -found[each])[:limit]}
 
     def _respell(
         self, evidence: EvidenceCollector, signals: dict[str, Signals], pool: SearchPool, depth: int
@@ -198,7 +223,12 @@ class MemoryFinder:
         return list(known.values())
 
     def _weigh(
-        self, scope: Scope, memories: list[Memory], signals: dict[str, Signals], search: MemorySearch
+        self,
+        scope: Scope,
+        memories: list[Memory],
+        signals: dict[str, Signals],
+        shared: dict[str, float],
+        search: MemorySearch,
     ) -> list[ScoredMemory]:
         by_anchors = self.anchors.rank_factors(scope, memories)
         linked: dict[str, float] = {each.id: sum(link.weight for link in each.live_links) for each in memories}
@@ -215,6 +245,8 @@ class MemoryFinder:
                 "links": 1 + _WELL_LINKED * linked[memory.id] / (linked[memory.id] + _LINKS_FOR_HALF),
                 "anchors": by_anchors.get(memory.id, 1.0),
             }
+            if memory.id in shared:
+                factors["words"] = 1 + _SHARED_WORD * min(shared[memory.id], _SHARED_WORDS)
             if is_message(memory) and str(memory.metadata.get("role")).casefold().partition(" ")[0] in words:
                 factors["speaker"] = _SPEAKER
             if dates:
@@ -222,7 +254,7 @@ class MemoryFinder:
                 factors["date"] = _DATE ** (len(dates.intersection(own)) / min(len(dates), len(own)))
             if search.intent == "recent":
                 factors["recency"] = _recency(memory)
-            matches.append(ScoredMemory(memory, signals[memory.id], factors))
+            matches.append(ScoredMemory(memory, signals[memory.id], factors, shared.get(memory.id, 0.0)))
         return matches
 
 

@@ -5,11 +5,16 @@ from pydantic import Field
 from memory_server.memories import Memories
 from memory_server.recall.presenting import BUDGET_TOKENS
 from memory_server.recall.search import Intent, MemorySearch, Mode
+from memory_server.source import LocalMemorySource
 from memory_server.storage.listing import Ordering, cursor_at
 from memory_server.tools.arguments import Budget, Name, RepoArguments, SelectionArguments, Share
-from moorings_core.serving.arguments import Limit, SearchArguments
+from moorings_core.serving.arguments import Arguments, Limit, SearchArguments
 from moorings_core.serving.budget import fitting
+from moorings_core.serving.memory_source import MemoryQuery
 from moorings_core.serving.tools import Reply
+
+_MOST_RECALLED = 10_000
+"""More than any reply has room for."""
 
 
 class _FindArguments(SelectionArguments, SearchArguments):
@@ -20,6 +25,16 @@ class _FindArguments(SelectionArguments, SearchArguments):
     include_private: bool = False
     budget_tokens: Budget = BUDGET_TOKENS
     explain: bool = False
+
+
+class _MatchingArguments(RepoArguments, SearchArguments):
+    limit: Limit
+    min_score: Share
+    explain: bool = False
+
+
+class _RecalledArguments(Arguments):
+    ids: list[Name] = Field(max_length=_MOST_RECALLED)
 
 
 class _GetArguments(RepoArguments):
@@ -55,6 +70,22 @@ def memory_find(arguments: _FindArguments, memories: Memories) -> Reply:
     if cut := len(results) - len(kept):
         warnings = [*warnings, f"{cut} more did not fit. Raise budget_tokens or narrow the search."]
     return {"results": kept, "suggestion": suggestion, "warnings": list(warnings), "truncated": bool(cut) or None}
+
+
+def memory_matching(arguments: _MatchingArguments, memories: Memories) -> Reply:
+    """The memories for a remote indexer's search. They count as recalled only once it says that it has shown them."""
+    query = MemoryQuery(
+        memories.scope(arguments.repo), arguments.queries, arguments.limit, arguments.min_score, arguments.explain
+    )
+    found, warnings = LocalMemorySource(memories).find(memories.caller, query)()
+    return {"results": [each.fields for each in found], "warnings": warnings}
+
+
+def memory_recalled(arguments: _RecalledArguments, memories: Memories) -> Reply:
+    """Count these memories as handed to an agent, and list those that were counted."""
+    ids = [each.id for each in memories.visible(memories.scope("*"), arguments.ids)]
+    memories.recalled(ids)
+    return {"results": [{"id": each} for each in ids]}
 
 
 def memory_get(arguments: _GetArguments, memories: Memories) -> Reply:

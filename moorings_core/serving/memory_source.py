@@ -50,3 +50,6 @@ class MemorySource(Protocol):
         """Start the search, and return the function that waits for it."""
 
     def anchored(self, caller: Caller, ranges: Sequence[CodeRange]) -> MemoryAnswer: ...
+
+    def recalled(self, caller: Caller, ids: Sequence[str]) -> None:
+        """Count these as handed to an agent, without waiting. Finding a memory does not count it."""

@@ -23,10 +23,14 @@ class RemoteMemorySource:
     def find(self, caller: Caller, query: MemoryQuery) -> Callable[[], MemoryAnswer]:
         arguments = {"query": query.queries[0], "phrasings": query.queries[1:], "repo": query.scope.argument}
         more = {"limit": query.limit, "min_score": query.min_score, "explain": query.explain}
-        return self._threads.submit(self._ask, caller, "memory_find", arguments | more).result
+        return self._threads.submit(self._ask, caller, "memory_matching", arguments | more).result
 
     def anchored(self, caller: Caller, ranges: Sequence[CodeRange]) -> MemoryAnswer:
         return self._ask(caller, "memory_anchored", {"places": [each._asdict() for each in ranges]})
+
+    def recalled(self, caller: Caller, ids: Sequence[str]) -> None:
+        """Counts are approximate, so a failure is not reported."""
+        self._threads.submit(self._ask, caller, "memory_recalled", {"ids": ids})
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -180,7 +180,7 @@ def test_metrics_count_what_happened_and_sigterm_ends_each_cleanly(own_stack):
     stack = own_stack
     ask, before = through(stack, stack.indexer), metrics(stack.indexer)
     ask("context_search", query="backoff")  # which leaves a connection open
-    assert metrics(stack.memory)["moorings_tool_seconds_count", "memory_find"] >= 1
+    assert metrics(stack.memory)["moorings_tool_seconds_count", "memory_matching"] >= 1
     stack.mcp.terminate()
     assert stack.mcp.wait(60) == 0
     assert "Memories are missing" in str(ask("context_search", query="backoff")["warnings"])
