@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 from memory_server.anchoring.coordinator import AnchorCoordinator
 from memory_server.model.memory import Memory
 from memory_server.storage.repository import Repository
 from moorings_core.anchors import binding, following
+from moorings_core.anchors.attention import Attention, attention
 from moorings_core.anchors.mentions import mentioned, mentioned_paths
 from moorings_core.anchors.model import Anchor, AnchorRequest, AnchorResolution, AnchorStatus
 from moorings_core.commits import Commit
@@ -31,6 +33,12 @@ class ResolvedAnchor(NamedTuple):
     resolution: AnchorResolution
     commit: Commit | None = None
     """The one that changed its code, where that was asked for."""
+    attention: Attention | None = None
+    """How much its memory needs a look, where that was asked for."""
+
+    def with_doubts(self) -> Anchor:
+        """The anchor with what this checkout has found, which may not be stored yet."""
+        return reduce(Anchor.with_doubt, self.resolution.doubts, self.anchor)
 
 
 @dataclass
@@ -62,13 +70,23 @@ class Anchors:
     def confirmed(self, scope: Scope, memory: Memory) -> Memory:
         """Vouching for the code as this checkout has it. A missing anchor stays as it is."""
         anchors = []
-        for _, anchor, checkout, resolution, _ in self.resolve(scope, [memory], fresh=True):
+        for _, anchor, checkout, resolution, *_ in self.resolve(scope, [memory], fresh=True):
             if checkout and resolution.location:
                 with self.coordinator.tracker(checkout) as tracker:
                     if seen := following.snapshot_of(tracker.view, resolution.location):
                         anchor = anchor.confirmed(seen, checkout.repo)
             anchors.append(anchor)
         return replace(memory, anchors=tuple(anchors))
+
+    def keeping_doubts(self, scope: Scope, memory: Memory, given: Sequence[Anchor]) -> list[Anchor]:
+        """The given anchors, but one that names code which is already in doubt is the memory's own, flag and all."""
+        resolved = self.resolve(scope, [memory], fresh=True) if given else []
+        doubted = [each for each in resolved if each.resolution.status != "current" and each.anchor.fingerprint]
+        kept = []
+        for new in given:
+            old = [each.anchor for each in doubted if _names(new, each.resolution)]
+            kept += [each.model_copy(update={"auto": each.auto and new.auto}) for each in old] or [new]
+        return list({anchor.id: anchor for anchor in kept}.values())
 
     def where(self, scope: Scope, path: str | None, symbol: str | None, status: AnchorStatus | None) -> Filter:
         """The memories with such an anchor. A path is a file or a folder, at the present place or the confirmed one."""
@@ -79,12 +97,12 @@ class Anchors:
             inside = not under or f"{file}/".startswith(f"{under}/")
             return inside and (not names or any(binding.is_called(qualified, name) for name in names))
 
-        found = ((memory.id, now) for memory, _, _, now, _ in self._everything(scope) if status in (None, now.status))
+        found = ((memory.id, now) for memory, _, _, now, *_ in self._everything(scope) if status in (None, now.status))
         return HasId({memory_id for memory_id, now in found if is_at(*now.place) or is_at(*now.base.place)})
 
     def rank_factors(self, scope: Scope, memories: Sequence[Memory]) -> Mapping[str, float]:
         factors: dict[str, float] = {}
-        for memory, _, _, resolution, _ in self.resolve(scope, memories):
+        for memory, _, _, resolution, *_ in self.resolve(scope, memories):
             factors[memory.id] = min(RANK_FACTORS[resolution.status], factors.get(memory.id, 1.0))
         return factors
 
@@ -128,7 +146,8 @@ class Anchors:
             before = tracker.generation
             for at in own if tracker.behind or before != known else ():
                 memory, anchor = anchors[at][:2]
-                anchors[at] = anchors[at]._replace(resolution=tracker.resolution((memory.id, anchor.id), anchor))
+                resolution = tracker.resolution((memory.id, anchor.id), anchor, memory.information)
+                anchors[at] = anchors[at]._replace(resolution=resolution)
             if tracker.generation != before:
                 self.coordinator.job.wake()
             return tracker.generation
@@ -154,3 +173,21 @@ class Anchors:
             named = [location for location in mentioned(view, text) if location not in found]
             further = (binding.bound(view, at, auto=True) for at in named if at.symbol.name or at.path not in files)
             return [*anchors, *filter(None, further)]
+
+
+def by_attention(anchors: Sequence[ResolvedAnchor]) -> list[ResolvedAnchor]:
+    """Each with its attention, the most urgent first."""
+    rated = [(a.attention or attention(a.memory.information, a.resolution, auto=a.anchor.auto), a) for a in anchors]
+    rated.sort(key=lambda each: (-each[0].score, each[1].resolution.place, each[1].memory.id))
+    return [anchor._replace(attention=found) for found, anchor in rated]
+
+
+def _names(given: Anchor, now: AnchorResolution) -> bool:
+    """Whether an anchor that was just asked for is about the same code."""
+    if given.fingerprint:
+        return now.location is not None and (given.place, given.line) == (now.place, now.location.symbol.start_line)
+    name = binding.plain_name(given.symbol)
+    return any(
+        (not given.path or f"/{path}".endswith(f"/{given.path}")) and binding.is_called(symbol, name)
+        for path, symbol in (now.place, now.base.place)
+    )

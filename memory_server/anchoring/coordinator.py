@@ -83,11 +83,21 @@ class AnchorCoordinator:
         """The checkout has then held it, even if the code is gone before the memory is first looked at."""
         self._bound[checkout.id, anchor.id, anchor.fingerprint] = time.monotonic() + _BOUND_SECONDS
 
+    def flush(self) -> None:
+        """Follow what is due and store every doubt, so that a copy of the memories has them."""
+        for checkout in self._tracked():
+            more = True
+            while more:
+                more = self._step(checkout)
+
     def close(self) -> None:
-        for checkout in [state.tracker.checkout for state in list(self._checkouts.values()) if state.tracker]:
+        for checkout in self._tracked():
             with self.tracker(checkout) as tracker:
                 while self._save(tracker):
                     pass
+
+    def _tracked(self) -> list[Checkout]:
+        return [state.tracker.checkout for state in list(self._checkouts.values()) if state.tracker]
 
     def _note(self, change: StoreChange) -> None:
         self.cache.note(change)
@@ -114,8 +124,8 @@ class AnchorCoordinator:
         for anchor in after.anchors if after else ():
             if after and _belongs(repos, after, anchor):
                 bound = (tracker.checkout.id, anchor.id, anchor.fingerprint) in self._bound
-                new = before is None or anchor not in before.anchors
-                tracker.add((after.id, anchor.id), anchor, bound_here=bound and new)
+                new = before is None or anchor.without_doubts() not in map(Anchor.without_doubts, before.anchors)
+                tracker.add((after.id, anchor.id), anchor, after.information, bound_here=bound and new)
                 kept.add(anchor.id)
         for anchor in before.anchors if before else ():
             if before and anchor.id not in kept:
@@ -143,18 +153,22 @@ class AnchorCoordinator:
         more = True
         while more and not self.job.stopping:
             self._engine.activity.give_way()
-            with self.tracker(checkout) as tracker:
-                if not self.index.is_complete(checkout):
-                    return
-                tracker.work(_STEPS)
-                more = tracker.behind or self._save(tracker)
+            more = self._step(checkout)
+
+    def _step(self, checkout: Checkout) -> bool:
+        """Follow a few anchors, or save some. True if there is more."""
+        with self.tracker(checkout) as tracker:
+            if not self.index.is_complete(checkout):
+                return False
+            tracker.work(_STEPS)
+            return tracker.behind or self._save(tracker)
 
     def _save(self, tracker: AnchorTracker) -> bool:
         """Write some of what the tracker has learned. True if there is more."""
-        for key, anchor in list(tracker.arrived.items())[:_STEPS]:
-            self._repository.update_each([key[0]], partial(_with_bound, anchor))
-            del tracker.arrived[key]
-        return tracker.last_seen.save() or bool(tracker.arrived)
+        for key, anchor in list(tracker.unsaved.items())[:_STEPS]:
+            self._repository.update_each([key[0]], partial(_with_learned, anchor))
+            del tracker.unsaved[key]
+        return tracker.last_seen.save() or bool(tracker.unsaved)
 
 
 def _belongs(repos: list[str], memory: Memory, anchor: Anchor) -> bool:
@@ -162,7 +176,6 @@ def _belongs(repos: list[str], memory: Memory, anchor: Anchor) -> bool:
     return memory.repo in repos or (memory.repo == schema.EVERY_REPO and (not anchor.repo or anchor.repo in repos))
 
 
-def _with_bound(anchor: Anchor, memory: Memory) -> Memory:
-    return replace(
-        memory, anchors=tuple(anchor if a.id == anchor.id and not a.fingerprint else a for a in memory.anchors)
-    )
+def _with_learned(anchor: Anchor, memory: Memory) -> Memory:
+    anchors = (anchor if a.id == anchor.id and not a.fingerprint else a.joined([anchor]) for a in memory.anchors)
+    return replace(memory, anchors=tuple(anchors))

@@ -1,11 +1,11 @@
 """Anchors as replies show them."""
 
-import difflib
-import textwrap
 from collections.abc import Sequence
 
 from memory_server.anchoring.anchors import ResolvedAnchor
+from moorings_core.anchors.attention import relevant_lines
 from moorings_core.anchors.binding import path_from_root
+from moorings_core.anchors.difference import diff_lines
 from moorings_core.anchors.model import Anchor, AnchorResolution, SymbolLocation, SymbolSnapshot
 from moorings_core.repos.registry import Checkout
 from moorings_core.serving.tools import Reply
@@ -21,9 +21,13 @@ ShownAnchors = dict[str, list[Reply]]
 def grouped(anchors: Sequence[ResolvedAnchor], *, detail: bool = False) -> ShownAnchors:
     """Two anchors that have come to the same code are shown as one."""
     shown: dict[str, dict[object, Reply]] = {}
-    for memory, anchor, checkout, now, commit in anchors:
+    for memory, anchor, checkout, now, commit, attention in anchors:
         same = (now.location, now.status) if now.location else anchor.id
-        cause = {"changed_in": commit.brief()} if commit else {}
+        cause: Reply = {"changed_in": commit.brief()} if commit else {}
+        if attention:
+            cause |= {"attention": attention.level, "reason": attention.reason}
+            if attention.level == "high" and (lines := _relevant(memory.information, now)):
+                cause["relevant_diff"] = lines
         shown.setdefault(memory.id, {}).setdefault(same, _shown(checkout, anchor, now, detail) | cause)
     return {memory_id: list(each.values()) for memory_id, each in shown.items()}
 
@@ -38,8 +42,8 @@ def _shown(checkout: Checkout | None, anchor: Anchor, resolution: AnchorResoluti
         shown["auto"] = True
     if resolution.candidates:
         shown["candidates"] = [_location(checkout, each) for each in resolution.candidates]
-    if detail and resolution.status == "changed" and resolution.last.fingerprint != base.fingerprint:
-        shown["diff"] = _difference(base, resolution.last)
+    if detail and resolution.status == "changed" and (difference := _difference(base, resolution.last)):
+        shown["diff"] = difference
     if detail and resolution.status == "missing":
         shown["last_source"] = clip(resolution.last.source, _DIFF_CHARACTERS)
     return shown
@@ -56,12 +60,14 @@ def _location(checkout: Checkout | None, location: SymbolLocation) -> Reply:
     return shown
 
 
+def _relevant(text: str, now: AnchorResolution) -> str:
+    return "\n".join(relevant_lines(text, now.base, now.last)) if now.status == "changed" else ""
+
+
 def _difference(old: SymbolSnapshot, new: SymbolSnapshot) -> str:
-    before, after = (textwrap.dedent(each.source).split("\n") for each in (old, new))
-    lines = list(difflib.unified_diff(before, after, "confirmed", "now", n=2, lineterm=""))
-    text = clip("\n".join(lines), _DIFF_CHARACTERS)
-    if not (old.clipped or new.clipped):
+    text = clip("\n".join(diff_lines(old, new)), _DIFF_CHARACTERS)
+    if not (old.clipped or new.clipped) or old.fingerprint == new.fingerprint:
         return text
     differing = sorted({name for name, _ in old.members.items() ^ new.members.items()})[:_MEMBERS_NAMED]
     members = f" These members differ: {', '.join(differing)}." if old.clipped and new.clipped and differing else ""
-    return f"{text}\nOnly the first {len(before)} lines are compared.{members}".lstrip()
+    return f"{text}\nOnly the first {len(old.source.splitlines())} lines are compared.{members}".lstrip()

@@ -10,6 +10,8 @@ from itertools import islice
 from memory_server.anchoring.indexed_code import IndexedCode
 from memory_server.anchoring.last_seen import Key, LastSeen, LastSeenRecords, version_key
 from moorings_core.anchors import binding, following
+from moorings_core.anchors.attention import reworded
+from moorings_core.anchors.documentation import same_documentation
 from moorings_core.anchors.model import Anchor, AnchorResolution, AnchorStatus, SymbolLocation, SymbolSnapshot
 from moorings_core.catalog import Catalog
 from moorings_core.errors import MooringsError
@@ -24,6 +26,8 @@ _FEW_FILES = 8
 @dataclass(slots=True)
 class _Followed:
     anchor: Anchor
+    text: str
+    """What its memory says."""
     resolution: AnchorResolution | None = None
 
 
@@ -35,8 +39,8 @@ class AnchorTracker:
         self.view = IndexedCode(code, checkout)
         self.generation = 0
         """Rises whenever a resolution may have changed."""
-        self.arrived: dict[Key, Anchor] = {}
-        """Anchors whose code was seen for the first time. Their memories have yet to be told."""
+        self.unsaved: dict[Key, Anchor] = {}
+        """Anchors whose code was seen for the first time, or whose doubts changed. Their memories do not know yet."""
         self.last_seen = LastSeenRecords(records, checkout.id)
         self._followed: dict[Key, _Followed] = {}
         self._by_path: dict[str, set[Key]] = {}
@@ -50,21 +54,22 @@ class AnchorTracker:
     def behind(self) -> bool:
         return bool(self._due)
 
-    def add(self, key: Key, anchor: Anchor, *, bound_here: bool = False) -> None:
+    def add(self, key: Key, anchor: Anchor, text: str, *, bound_here: bool = False) -> None:
         """If it was bound here, the checkout has had it even if it is gone again already."""
-        known = self._followed.setdefault(key, _Followed(anchor))
+        known = self._followed.setdefault(key, _Followed(anchor, text))
         if bound_here:
             self.last_seen.set(key, LastSeen.of(anchor, anchor))
-        if bound_here or known.resolution is None or known.anchor != anchor:
+        if bound_here or known.resolution is None or (known.anchor, known.text) != (anchor, text):
             self._due[key] = None
-        known.anchor = anchor if anchor.fingerprint else self.arrived.get(key, anchor)
+        known.anchor = anchor.joined([known.anchor]) if anchor.fingerprint else self.unsaved.get(key, anchor)
+        known.text = text
         self.generation += 1
 
     def remove(self, key: Key) -> None:
         if known := self._followed.pop(key, None):
             self._unlist(key, known)
             self._due.pop(key, None)
-            self.arrived.pop(key, None)
+            self.unsaved.pop(key, None)
             self.last_seen.set(key, None)
             self.generation += 1
 
@@ -86,11 +91,11 @@ class AnchorTracker:
         for key in list(islice(self._due, steps)):
             self._settle(key)
 
-    def resolution(self, key: Key, anchor: Anchor | None = None) -> AnchorResolution:
+    def resolution(self, key: Key, anchor: Anchor | None = None, text: str = "") -> AnchorResolution:
         """Given an anchor that is not the followed one, as of an earlier revision, it is worked out and not kept."""
         known = self._followed.get(key)
-        if anchor and (known is None or (anchor is not known.anchor and anchor.fingerprint and anchor != known.anchor)):
-            return self._resolve(key, _Followed(anchor))[0]
+        if anchor and (known is None or (anchor.fingerprint and not _same(anchor, known.anchor))):
+            return self._resolve(key, _Followed(anchor, text))[0]
         if key in self._due:
             self._settle(key)
         resolution = self._followed[key].resolution
@@ -113,6 +118,8 @@ class AnchorTracker:
             resolution, held = self._resolve(key, known)
             self.last_seen.set(key, held)
             self._unlist(key, known)
+            if self._complete:
+                known.anchor = _with_doubts(known.anchor, known.resolution, resolution)
             known.resolution = resolution
             for path in _paths(resolution):
                 self._by_path.setdefault(path, set()).add(key)
@@ -121,7 +128,7 @@ class AnchorTracker:
             ):
                 self._unsure.add(key)
             if known.anchor is not anchor:
-                self.arrived[key] = known.anchor
+                self.unsaved[key] = known.anchor
             if not self._complete:
                 self._provisional.add(key)
             self.generation += 1
@@ -154,7 +161,11 @@ class AnchorTracker:
         if location is None:
             sure = self._complete or (before is not None and before.status == "missing")
             return AnchorResolution(
-                "missing" if last and sure else "unverified", None, base, last or base, candidates
+                "missing" if (last or anchor.has_doubt("lost")) and sure else "unverified",
+                None,
+                base,
+                last or base,
+                candidates,
             ), held
         now, place = location.symbol.fingerprint, location.place
         base = max((base, *anchor.versions), key=lambda each: (each.fingerprint == now, each.place == place))
@@ -162,7 +173,12 @@ class AnchorTracker:
         if self._complete or place == seen.place:
             seen = self._snapshot(location, [seen, base])
             held = LastSeen.of(base, seen)
-        return AnchorResolution("current" if anchor.vouches_for(now) else "changed", location, base, seen), held
+        if not anchor.vouches_for(now):
+            return AnchorResolution("changed", location, base, seen), held
+        same_code = [each for each in anchor.versions if each.fingerprint == now]
+        differs = bool(same_code) and not any(same_documentation(each, seen) for each in same_code)
+        doubted = differs and (anchor.has_doubt("reworded") or reworded(known.text, base, seen))
+        return AnchorResolution("changed" if doubted else "current", location, base, seen), held
 
     def _bind(self, known: _Followed) -> AnchorResolution | None:
         """The resolution of an anchor that has to wait on."""
@@ -181,6 +197,8 @@ class AnchorTracker:
         file = self.view.file(location.path)
         for seen in known:
             if file and (seen.place, seen.fingerprint) == (location.place, location.symbol.fingerprint):
+                if seen.name and not same_documentation(seen, written := file.as_written(seen, location.symbol)):
+                    seen = written
                 same = seen.neighbours == file.neighbours or not seen.name
                 return seen if same else following.with_new_neighbours(self.view, seen, location, file)
         return following.snapshot_of(self.view, location) or known[0]
@@ -189,6 +207,17 @@ class AnchorTracker:
         self._unsure.discard(key)
         for path in _paths(known.resolution) if known.resolution else ():
             self._by_path[path].discard(key)
+
+
+def _same(one: Anchor, other: Anchor) -> bool:
+    return one is other or one.without_doubts() == other.without_doubts()
+
+
+def _with_doubts(anchor: Anchor, before: AnchorResolution | None, now: AnchorResolution) -> Anchor:
+    """Only a checkout that had a doubt withdraws it, so that two branches do not take turns."""
+    for doubt in now.doubts | (before.doubts if before and now.location else set()):
+        anchor = anchor.with_doubt(doubt, doubt in now.doubts)
+    return anchor
 
 
 def _paths(resolution: AnchorResolution) -> set[str]:

@@ -77,6 +77,7 @@ def back_up(
     passphrase: str | None = None,
     key_file: Path | None = None,
 ) -> Reply:
+    memories.anchors.coordinator.flush()
     document = BackupDocument(memories, coverage)
     files.save(path, document, passphrase, key_file)
     signature = str(files.signature_of(path)) if key_file else None

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from pathlib import Path
 
-from memory_server.markdown.notes import Note, NoteLink, render, title
+from memory_server.anchoring.anchors import ResolvedAnchor
+from memory_server.anchoring.showing import grouped
+from memory_server.markdown.notes import CONFIRMED, Note, NoteLink, render, title
 from memory_server.memories import Memories
 from memory_server.recall.selection import Selection
 from memory_server.storage.repository import pages
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Scope
+from moorings_core.store.base import Payload
 
 INDEX = "index.md"
 INDEX_MARK = "<!-- Written by moorings memory export. -->"
@@ -26,17 +29,17 @@ def export_notes(memories: Memories, scope: Scope, selection: Selection, folder:
         for page in pages(memories.repository.scan(where)):
             targets = memories.visible(scope, list({link.to for memory in page for link in memory.live_links}))
             titles = {each.id: title(each.information) for each in targets}
-            for memory, shown in zip(page, memories.present.whole(scope, page), strict=True):
+            anchors = defaultdict(list)
+            for each in memories.anchors.resolve(scope, page, fresh=True):
+                anchors[each.memory.id].append(_anchor(each))
+            for memory, shown in zip(page, memories.present.whole(scope, page, anchors={}), strict=True):
                 note = Note(
                     memory.information,
                     {key: value for key, value in shown["metadata"].items() if key != "kind"},
                     memory.id,
                     memory.revision,
                     memory.lifecycle,
-                    [
-                        {key: each[key] for key in ("path", "symbol") if each.get(key)}
-                        for each in shown["anchors"] or ()
-                    ],
+                    anchors[memory.id],
                     [NoteLink(link.type, link.to, link.weight, titles.get(link.to, "")) for link in memory.live_links],
                 )
                 (folder / f"{memory.id}.md").write_text(render(note), encoding="utf-8", newline="\n")
@@ -45,6 +48,13 @@ def export_notes(memories: Memories, scope: Scope, selection: Selection, folder:
     except OSError as error:
         raise MooringsError(f"Cannot write to {folder}: {error.strerror}.") from error
     return sum(map(len, entries.values()))
+
+
+def _anchor(resolved: ResolvedAnchor) -> Payload:
+    """Its place, and the code as it was confirmed, by which another store finds the same status."""
+    [shown] = grouped([resolved])[resolved.memory.id]
+    entry = {key: shown[key] for key in ("path", "symbol", "moved_from") if key in shown}
+    return entry | ({CONFIRMED: resolved.with_doubts().payload()} if resolved.anchor.fingerprint else {})
 
 
 def _index(entries: dict[tuple[str, str], list[tuple[str, str]]]) -> str:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
+
+from pydantic import ValidationError
 
 from memory_server.markdown.exporting import INDEX_MARK
-from memory_server.markdown.notes import Note, parse
+from memory_server.markdown.notes import CONFIRMED, Note, parse
 from memory_server.memories import Memories
 from memory_server.model.checks import checked_time
 from memory_server.model.memory import Lifecycle, Memory
@@ -15,15 +17,17 @@ from memory_server.model.private import split_private
 from memory_server.storage.links import with_link
 from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.writer import Draft
-from moorings_core.anchors.model import Anchor, AnchorRequest
+from moorings_core.anchors.model import Anchor, AnchorRequest, SymbolSnapshot
+from moorings_core.credentials import redact
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Scope
 from moorings_core.text import decode_with_warning
 
-_FILE_BYTES = 512 * 1024
-"""Room for the largest memory with all its links, in any encoding."""
+_FILE_BYTES = 4 * 1024 * 1024
+"""Room for the largest memory with all its links and anchors, in any encoding."""
 _KEPT = ("repo", "created_at", "updated_at")
 """A file cannot change these in a memory that exists."""
+_Snapshot = TypeVar("_Snapshot", bound=SymbolSnapshot)
 
 
 @dataclass
@@ -41,6 +45,9 @@ class _File(NamedTuple):
     memory: Memory
     scope: Scope
     warnings: list[str]
+    confirmed: list[Anchor]
+    wanted: list[AnchorRequest]
+    """The anchors that are only named, and so take the code as it is now."""
 
 
 def import_notes(memories: Memories, scope: Scope, path: Path, *, force: bool = False) -> Imported:
@@ -99,7 +106,33 @@ def _read(memories: Memories, scope: Scope, path: Path) -> _File | None:
     warnings += [f"{path.name}: {warning}" for warning in personal_numbers(memory.information)]
     full_id = memories.repository.full_id
     note = note._replace(links=[link._replace(to=full_id(link.to)) for link in note.links])
-    return _File(path.name, note, replace(memory, id=full_id(note.id) if note.id else ""), scope, warnings)
+    anchors = [(entry, _confirmed(entry)) for entry in note.anchors]
+    confirmed = [anchor for _, anchor in anchors if anchor]
+    wanted = _places([entry for entry, anchor in anchors if not anchor])
+    memory = replace(memory, id=full_id(note.id) if note.id else "")
+    return _File(path.name, note, memory, scope, warnings, confirmed, wanted)
+
+
+def _confirmed(entry: object) -> Anchor | None:
+    """The anchor as it was exported, unless the file has since been edited to name other code."""
+    if not isinstance(entry, dict) or CONFIRMED not in entry:
+        return None
+    try:
+        anchor = Anchor.model_validate(entry[CONFIRMED], extra="ignore")
+    except ValidationError:
+        anchor = Anchor()
+    if not (anchor.id and anchor.path and anchor.fingerprint):
+        raise MooringsError(f"An anchor's '{CONFIRMED}' is damaged. Export it again, or remove that key.")
+    [named] = _places([entry])
+    same = (named.symbol or "") == anchor.symbol and anchor.path.endswith((named.path or "").lstrip("./"))
+    if not same and "moved_from" not in entry:
+        return None
+    return _redacted(anchor).model_copy(update={"earlier": tuple(map(_redacted, anchor.earlier))})
+
+
+def _redacted(seen: _Snapshot) -> _Snapshot:
+    texts = {"source": seen.source, "signature": seen.signature, "comment": seen.comment}
+    return seen.model_copy(update={name: redact(text) for name, text in texts.items() if text})
 
 
 def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> str:
@@ -122,7 +155,7 @@ def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> 
         warnings.append(f"{file.name} was skipped: its memory has changed since the export. --force imports it anyway.")
         return "skipped"
     shown = memories.present.whole(file.scope, [current])[0]["anchors"] or ()
-    if _places(file.note.anchors) != _places(shown):
+    if set(_places(file.note.anchors)) != set(_places(shown)):
         warnings.append(f"{file.name} names other anchors than its memory has. `memory update --at` changes them.")
     after = repository.update(memory.id, lambda stored: _linked(_edited(stored, file), file.note))
     return "unchanged" if after.payload() == current.payload() else "updated"
@@ -131,9 +164,9 @@ def _take(memories: Memories, file: _File, force: bool, warnings: list[str]) -> 
 def _edited(current: Memory, file: _File) -> Memory:
     information, private = split_private(file.note.text, current.private)
     metadata = file.memory.metadata | {key: current.metadata[key] for key in _KEPT}
-    return replace(
-        current, information=information, private=private, metadata=metadata, lifecycle=file.memory.lifecycle
-    )
+    anchors = tuple(anchor.joined(file.confirmed) for anchor in current.anchors)
+    edited = replace(current, information=information, private=private, metadata=metadata, anchors=anchors)
+    return replace(edited, lifecycle=file.memory.lifecycle)
 
 
 def _linked(memory: Memory, note: Note) -> Memory:
@@ -152,7 +185,7 @@ def _places(anchors: Sequence[object]) -> list[AnchorRequest]:
 
 def _bound(memories: Memories, file: _File, warnings: list[str]) -> list[Anchor]:
     try:
-        return memories.anchors.bind(file.scope, _places(file.note.anchors), "") if file.note.anchors else []
+        return file.confirmed + (memories.anchors.bind(file.scope, file.wanted, "") if file.wanted else [])
     except MooringsError as error:
-        warnings.append(f"{file.name} was stored without its anchors: {error}")
-        return []
+        warnings.append(f"{file.name} was stored without {'some of ' * bool(file.confirmed)}its anchors: {error}")
+        return file.confirmed

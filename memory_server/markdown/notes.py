@@ -9,6 +9,8 @@ import yaml
 from moorings_core.errors import MooringsError
 from moorings_core.store.base import Payload
 
+CONFIRMED = "confirmed"
+"""The key of an anchor under which it stands as it is stored."""
 _OWN = "moorings"
 """The key of the front matter under which stands what is not metadata."""
 _LINKS = "<!-- links -->"

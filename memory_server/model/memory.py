@@ -154,7 +154,8 @@ class Memory:
         return self._content() == other._content()
 
     def _content(self) -> tuple[object, ...]:
-        return self.information, self.metadata, self.lifecycle, list(self.private), list(self.anchors)
+        anchors = [anchor.without_doubts() for anchor in self.anchors]
+        return self.information, self.metadata, self.lifecycle, list(self.private), anchors
 
     def following(self, earlier: "Memory", origin: str) -> "Memory":
         """This content as the revision after `earlier`."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory_server.anchoring.anchors import FLAGS, Anchors, ResolvedAnchor
+from memory_server.anchoring.anchors import Anchors, ResolvedAnchor, by_attention
 from memory_server.anchoring.showing import ShownAnchors, grouped
 from memory_server.learning.decay import ActiveHours, confidence, decay_class
 from memory_server.model.entities import entities
@@ -57,12 +57,14 @@ class Presenter:
         ]
 
     def for_review(self, scope: Scope, anchors: list[ResolvedAnchor], limit: int | None = None) -> list[Reply]:
-        """The memories of these anchors, with only these and with what changed. Missing code comes first."""
-        order = (*FLAGS, "current", "unverified")
-        anchors = sorted(anchors, key=lambda a: (order.index(a.resolution.status), a.resolution.place, a.memory.id))
+        """The memories of these anchors, with only these and with what changed. The most urgent come first."""
+        anchors = by_attention(anchors)
         chosen = dict(list({each.memory.id: each.memory for each in anchors}.items())[:limit])
         shown = grouped(self.anchors.with_commits([each for each in anchors if each.memory.id in chosen]), detail=True)
-        return self.listed(scope, list(chosen.values()), anchors=shown)
+        return [
+            each | {key: each["anchors"][0][key] for key in ("attention", "reason")}
+            for each in self.listed(scope, list(chosen.values()), anchors=shown)
+        ]
 
     def previews(self, memories: Sequence[Memory]) -> list[Reply]:
         return [

@@ -20,13 +20,14 @@ def compare(one: Memory, other: Memory) -> Literal["same", "newer", "older", "co
 
 
 def merged(local: Memory, incoming: Memory) -> Memory:
-    """The revision with more edits behind it, with the links, outcomes and usage of both. Ties go by revision id."""
+    """The revision with more edits behind it, with the doubts, links, outcomes and usage of both. Ties go by id."""
     winner = max(local, incoming, key=lambda each: (each.revision, each.revision_id))
     outcomes = dict(local.outcomes)
     for origin, totals in incoming.outcomes.items():
         outcomes[origin] = max(totals, outcomes.get(origin, totals))
     return replace(
         winner,
+        anchors=tuple(anchor.joined([*local.anchors, *incoming.anchors]) for anchor in winner.anchors),
         links=latest_links([*local.links, *incoming.links]),
         outcomes=outcomes,
         usage=Usage(

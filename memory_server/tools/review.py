@@ -1,8 +1,10 @@
 """Tools for what needs a decision: review, merge, history and status."""
 
+from collections import Counter
+
 from pydantic import Field
 
-from memory_server.anchoring.anchors import FLAGS
+from memory_server.anchoring.anchors import FLAGS, ResolvedAnchor, by_attention
 from memory_server.memories import Memories
 from memory_server.organising import review
 from memory_server.organising.status import status
@@ -52,11 +54,14 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
     scope = memories.scope(arguments.repo)
     if arguments.action or arguments.ids:
         return _act(memories, scope, (arguments.action or "").strip().lower(), arguments.ids)
-    sections = {"candidates": _candidates, "anchors": _flagged}
+    sections = ("candidates", "anchors")
     names = [name.lower() for name in arguments.section] or [*sections, *_PAIRS]
     if unknown := set(names) - {*sections, *_PAIRS}:
         raise MooringsError(f"There is no section {min(unknown)!r}. They are: {', '.join([*sections, *_PAIRS])}.")
-    found = {name: sections[name](memories, scope, arguments.limit + 1) for name in names if name in sections}
+    found = {"candidates": _candidates(memories, scope, arguments.limit + 1)} if "candidates" in names else {}
+    flagged = _flagged(memories, scope) if "anchors" in names else []
+    if "anchors" in names:
+        found["anchors"] = memories.present.for_review(scope, flagged, arguments.limit + 1)
     cursor = None
     if wanted := [name for name in _PAIRS if name in names]:
         pairs = review.find_pairs(memories, scope, arguments.threshold, arguments.cursor)
@@ -69,6 +74,7 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
     return {
         **kept,
         "count": sum(map(len, kept.values())),
+        "attention_counts": _attention_counts(flagged) if flagged else None,
         "next_cursor": cursor,
         "truncated": bool(cut) or None,
         "warnings": [f"There are more {name}. Settle these, or raise limit and budget_tokens." for name in cut],
@@ -136,6 +142,11 @@ def _pair(memories: Memories, scope: Scope, pair: review.Pair) -> Reply:
     }
 
 
-def _flagged(memories: Memories, scope: Scope, limit: int) -> list[Reply]:
-    flagged = [each for each in memories.anchors.live(scope) if each.resolution.status in FLAGS]
-    return memories.present.for_review(scope, flagged, limit)
+def _flagged(memories: Memories, scope: Scope) -> list[ResolvedAnchor]:
+    return by_attention([each for each in memories.anchors.live(scope) if each.resolution.status in FLAGS])
+
+
+def _attention_counts(flagged: list[ResolvedAnchor]) -> Reply:
+    """Of all the memories, listed or not. Each counts by its most urgent anchor."""
+    levels = Counter({each.memory.id: each.attention.level for each in reversed(flagged) if each.attention}.values())
+    return {"high": levels["high"], "low": levels["low"]}

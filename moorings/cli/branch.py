@@ -8,6 +8,7 @@ from indexer.parsing import parse
 from indexer.parsing.embedded import source_text
 from indexer.parsing.worker import ParseJob
 from indexer.parsing.workers import WORKERS, Unreadable
+from moorings_core.anchors.documentation import comment_above
 from moorings_core.anchors.likeness import parameters
 from moorings_core.credentials import is_secret_file
 from moorings_core.errors import MooringsError
@@ -68,14 +69,18 @@ def _contents(path: str, data: bytes | None) -> set[tuple[Touched, int]]:
 
 
 def _read_symbols(path: str, data: bytes, fault: str) -> set[tuple[Touched, int]]:
-    """The file and its symbols as the indexer reads them, each with a checksum of its text."""
+    """The file and its symbols as the indexer reads them, each with a checksum of its text and comment."""
     if (text := source_text(path, data)) is None:
         return set()
     outline, lines = parse(path, text, fault).outline, text.encode(errors="replace").split(b"\n")
+    written = text.split("\n")
     return {((path, "", "", outline.fingerprint), zlib.crc32(b"\n".join(lines).rstrip(b"\n")))} | {
         (
             (path, each.qualified, parameters(each.signature, each.name), each.fingerprint),
-            zlib.crc32(b"\n".join(lines[each.start_line - 1 : each.end_line])),
+            zlib.crc32(
+                comment_above(written, each.start_line, path).encode(errors="replace")
+                + b"\n".join(lines[each.start_line - 1 : each.end_line])
+            ),
         )
         for each in outline.symbols
     }

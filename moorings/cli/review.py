@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +22,8 @@ _NEEDS_REVIEW = 1
 """The exit status with --check."""
 _BUDGET_TOKENS = 100_000
 _TESTED_SYMBOLS, _TESTS_EACH = 50, 5
+_FOLDED_PLACES = 3
+"""Up to this many places of low attention are named beside their count."""
 _DIFF_STYLES = {"+": "green", "-": "red"}
 _REMEDIES = """\
 It still holds:   moorings memory update ID --confirm
@@ -38,16 +41,22 @@ def review(
     root: Root = None,
     diff: str | None = None,
     format: Literal["text", "markdown", "json"] = "text",
+    all: Flag = False,
     check: Flag = False,
+    fail_on: Literal["any", "high"] | None = None,
     json: Json = False,
 ) -> None:
     """List the memories whose code has changed or gone, to confirm, edit, re-anchor or retire.
+
+    Those on which the change bears are shown, and the others counted.
 
     Args:
         diff: A branch or commit, such as main. List the memories about the code that was touched since leaving it, and
             the tests that reach that code.
         format: Markdown suits a comment on a pull request.
-        check: Exit with status 1 if the code of a listed memory has changed or gone.
+        all: Show the memories of low attention too, and whole diffs.
+        check: Exit with status 1 if the code of a memory has changed or gone, whatever its attention.
+        fail_on: As --check. With high, only the memories of high attention count.
     """
     arguments: Reply = {"section": ["anchors"], "limit": limits.RESULTS, "budget_tokens": _BUDGET_TOKENS}
     if diff is not None:
@@ -64,23 +73,51 @@ def review(
             reply |= {"warnings": [*reply.get("warnings", ()), missing]} if missing else {}
     tests = [f"{each['path']}:{each.get('symbol', each['start_line'])}" for each in reply.get("tests", [])]
     memories: list[Reply] = reply.get("anchors" if diff is None else "results", [])
-    flagged = sum(any(anchor["status"] in _FLAGS for anchor in memory["anchors"]) for memory in memories)
+    levels = Counter(reply.get("attention_counts") or [_level(each) for each in memories if _is_flagged(each)])
+    flagged = levels.total()
     if json or format == "json":
         print_json(reply)
     else:
-        summary = _summary(len(memories), flagged, diff)
+        summary = _summary(flagged if diff is None else len(memories), flagged, diff)
+        if levels["low"]:
+            summary += f" High attention: {levels['high']}. Low: {levels['low']}."
+        folded = [each for each in memories if not all and _is_flagged(each) and _level(each) == "low"]
+        memories = [each if all else _brief(each) for each in memories if each not in folded]
         if format == "markdown":
             listed = ["## Tests that reach this code", "\n".join(f"- {_span(each)}" for each in tests)] if tests else []
-            out.print(plain("\n\n".join([_markdown(memories, summary), *listed])))
+            out.print(plain("\n\n".join([_markdown(memories, folded, summary), *listed])))
         else:
             _print(memories, summary)
+            _print_folded(folded)
             if tests:
                 out.print(plain("\n  ".join(["\nTests that reach this code:", *tests])))
             if flagged:
                 err.print(_REMEDIES, style="dim")
         print_warnings(reply)
-    if check and flagged:
+    if (check or fail_on) and (levels["high"] if fail_on == "high" else flagged):
         sys.exit(_NEEDS_REVIEW)
+
+
+def _is_flagged(memory: Reply) -> bool:
+    return any(anchor["status"] in _FLAGS for anchor in memory["anchors"])
+
+
+def _level(rated: Reply) -> str:
+    """A team's server of an earlier release rates nothing."""
+    return str(rated.get("attention", "high"))
+
+
+def _brief(memory: Reply) -> Reply:
+    """With only the relevant lines of each diff, and none where the attention is low."""
+    anchors = [
+        each | {"diff": each.get("relevant_diff", each.get("diff")) if _level(each) == "high" else None}
+        for each in memory["anchors"]
+    ]
+    return memory | {"anchors": anchors}
+
+
+def _verdict(anchor: Reply) -> str:
+    return f"{anchor['attention']}: {anchor['reason']}" if "reason" in anchor and anchor["status"] in _FLAGS else ""
 
 
 def _tests(owner: Connection, root: Path, touched: list[tuple[str, str, str, str]]) -> tuple[list[Reply], str]:
@@ -128,25 +165,44 @@ def _print(memories: list[Reply], summary: str) -> None:
         for anchor in memory["anchors"]:
             style = "yellow" if anchor["status"] in _FLAGS else "dim"
             out.print(plain(f"  {anchor['status']}: {_place(anchor)}", style))
+            if verdict := _verdict(anchor):
+                out.print(plain(f"    {verdict}"))
             for label, place in _related(anchor):
                 out.print(plain(f"    {label} {place}", "dim"))
-            for line in anchor.get("diff", "").splitlines():
+            for line in (anchor.get("diff") or "").splitlines():
                 out.print(plain(f"    {line}", _DIFF_STYLES.get(line[:1], "dim")))
         out.print()
     out.print(plain(summary))
 
 
-def _markdown(memories: list[Reply], summary: str) -> str:
+def _print_folded(folded: list[Reply]) -> None:
+    places = {f"  {anchor['status']}: {_place(anchor)}" for memory in folded for anchor in memory["anchors"]}
+    if folded:
+        named = sorted(places) if len(places) <= _FOLDED_PLACES else []
+        out.print(plain("\n".join(["Add --all to see those of low attention.", *named]), "dim"))
+
+
+def _markdown(memories: list[Reply], folded: list[Reply], summary: str) -> str:
     """What users wrote goes in code spans and blocks, where it cannot mention anyone or load an image."""
     blocks = ["## Memories about this code", re.sub(r"([\\`*_\[\]<>@#&~!])", r"\\\1", summary)]
+    blocks += _entries(memories)
+    if folded:
+        blocks += [f"<details><summary>{len(folded)} of low attention</summary>", *_entries(folded), "</details>"]
+    return "\n\n".join(blocks)
+
+
+def _entries(memories: list[Reply]) -> list[str]:
+    blocks = []
     for memory in memories:
         blocks += [f"### Memory {_span(memory['id'])}", _block(memory["information"], "text")]
         for anchor in memory["anchors"]:
             related = "".join(f", {label} {_span(place)}" for label, place in _related(anchor))
             blocks.append(f"**{anchor['status']}**: {_span(_place(anchor))}{related}")
-            if "diff" in anchor:
+            if verdict := _verdict(anchor):
+                blocks.append(_span(verdict.replace("`", "'")))
+            if anchor.get("diff"):
                 blocks.append(_block(anchor["diff"], "diff"))
-    return "\n\n".join(blocks)
+    return blocks
 
 
 def _ticks(text: str, least: int) -> str:

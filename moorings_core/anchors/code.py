@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from moorings_core import schema
+from moorings_core.anchors.documentation import comment_above
 from moorings_core.anchors.likeness import Features, features
 from moorings_core.anchors.model import FILE, SymbolLocation, SymbolSnapshot
 from moorings_core.code_points import IndexedFile
@@ -54,6 +55,12 @@ class FileSymbols:
             lines.append(self._lines[at])
         return "\n".join(lines).rstrip("\n"), False
 
+    def as_written(self, seen: SymbolSnapshot, symbol: Symbol) -> SymbolSnapshot:
+        """A snapshot of the same code, with the comments and layout that it has now."""
+        source, clipped = self.source(symbol)
+        comment = comment_above(self._lines or [], symbol.start_line, self.whole.path)
+        return seen.model_copy(update={"source": source, "clipped": clipped, "comment": comment})
+
     def features(self, symbol: Symbol) -> Features:
         if self._on_line[symbol.start_line] > _CROWDED_LINE:
             return frozenset()
@@ -89,6 +96,7 @@ class FileSymbols:
             line=symbol.start_line,
             fingerprint=symbol.fingerprint,
             source=source,
+            comment=comment_above(self._lines or [], symbol.start_line, location.path),
             clipped=clipped,
             members=members,
             neighbours=self.neighbours,

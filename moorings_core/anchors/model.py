@@ -1,5 +1,6 @@
 """An anchor, as a memory stores it, and how it stands in one checkout."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -8,6 +9,8 @@ from moorings_core.outline import Symbol
 from moorings_core.store.base import Payload
 
 AnchorStatus = Literal["current", "changed", "missing", "unverified"]
+Doubt = Literal["lost", "reworded"]
+"""A checkout found the code gone or changed in another place, or its documentation changed on the memory's subject."""
 FILE = "file"
 """The kind of an anchor on a whole file."""
 
@@ -38,6 +41,8 @@ class SymbolSnapshot(BaseModel):
     line: int = 0
     fingerprint: str = ""
     source: str = ""
+    comment: str | None = None
+    """The one above it. None where an earlier release stored the snapshot."""
     clipped: bool = False
     members: dict[str, str] = {}
     """If the source is clipped: the start of each member's fingerprint, to tell which of them changed."""
@@ -68,6 +73,8 @@ class Anchor(SymbolSnapshot):
     fingerprints: tuple[str, ...] = ()
     """The others that were confirmed."""
     earlier: tuple[SymbolSnapshot, ...] = ()
+    doubts: dict[str, int] = {}
+    """How often each `Doubt` was raised or withdrawn, so odd while it stands. They make no revision of the memory."""
 
     @classmethod
     def read(cls, stored: Payload) -> "Anchor":
@@ -85,11 +92,31 @@ class Anchor(SymbolSnapshot):
     def vouches_for(self, fingerprint: str) -> bool:
         return fingerprint == self.fingerprint or fingerprint in self.fingerprints
 
+    def has_doubt(self, doubt: Doubt) -> bool:
+        return self.doubts.get(doubt, 0) % 2 == 1
+
+    def with_doubt(self, doubt: Doubt, stands: bool = True) -> "Anchor":
+        if stands == self.has_doubt(doubt):
+            return self
+        return self.model_copy(update={"doubts": self.doubts | {doubt: self.doubts.get(doubt, 0) + 1}})
+
+    def without_doubts(self) -> "Anchor":
+        return self.model_copy(update={"doubts": {}}) if self.doubts else self
+
+    def joined(self, others: Iterable["Anchor"]) -> "Anchor":
+        """With the later doubts of any copy of it among these. Those about another confirmed version do not count."""
+        doubts = dict(self.doubts)
+        for other in others:
+            if other.id == self.id and _version(other) == _version(self):
+                doubts |= {doubt: count for doubt, count in other.doubts.items() if count > doubts.get(doubt, 0)}
+        return self if doubts == self.doubts else self.model_copy(update={"doubts": doubts})
+
     def confirmed(self, seen: SymbolSnapshot, repo: str) -> "Anchor":
         """What was confirmed before stays so, or confirming on one branch would flag the memory on the others."""
-        if (seen.place, seen.fingerprint) == (self.place, self.fingerprint):
+        if _version(seen) == _version(self):
             return self
-        others = [each for each in self.versions if (each.place, each.fingerprint) != (seen.place, seen.fingerprint)]
+        same = _version(seen), _version(seen.model_copy(update={"comment": None}))
+        others = [each for each in self.versions if _version(each) not in same]
         prints = dict.fromkeys(each for each in (self.fingerprint, *self.fingerprints) if each)
         return Anchor(
             **dict(bare(seen)),
@@ -99,6 +126,10 @@ class Anchor(SymbolSnapshot):
             fingerprints=tuple(each for each in prints if each != seen.fingerprint)[:_FINGERPRINTS],
             earlier=tuple(map(bare, others[:_EARLIER_VERSIONS])),
         )
+
+
+def _version(seen: SymbolSnapshot) -> tuple[object, ...]:
+    return seen.place, seen.fingerprint, seen.source, seen.comment
 
 
 def bare(seen: SymbolSnapshot) -> SymbolSnapshot:
@@ -130,3 +161,13 @@ class AnchorResolution(NamedTuple):
     @property
     def place(self) -> tuple[str, str]:
         return self.location.place if self.location else self.last.place
+
+    @property
+    def doubts(self) -> set[Doubt]:
+        """What it has found that another store could not tell from the anchor and the code alone."""
+        found: set[Doubt] = set()
+        if self.status == "missing" or (self.status == "changed" and self.place != self.base.place):
+            found.add("lost")
+        if self.status == "changed" and self.last.fingerprint == self.base.fingerprint:
+            found.add("reworded")
+        return found

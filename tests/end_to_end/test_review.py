@@ -12,17 +12,24 @@ def test_reviewing_a_branch(moorings, tmp_path):
     commit(root)
     (root / "Cart.java").unlink()
 
-    listed = moorings.run("review", cwd=root).stdout
+    brief = moorings.run("review", cwd=root).stdout
+    assert "high: Its code is gone." in brief
+    assert "High attention: 1. Low: 1." in brief
+    assert "@everyone" not in brief
+    assert moorings.run("review", "--fail-on", "high", cwd=root, check=False).returncode == 1
+    listed = moorings.run("review", "--all", cwd=root).stdout
     assert "missing: Cart.java:Cart.add" in listed
     assert "changed: a.py:parse (line 1)" in listed
     checked = moorings.run("review", "--diff", "main", "--format", "markdown", "--check", cwd=root, check=False)
     assert checked.returncode == 1
     assert "````text\nAsk @everyone ``` <b>first</b>\n````" in checked.stdout
-    assert "+    return [float(word)" in checked.stdout
+    assert "+    return [float(word)" in checked.stdout.partition("<details>")[2]
     assert "Untouched" not in checked.stdout + listed
 
-    moorings.run("memory", "update", edited, "--confirm", cwd=root)
     moorings.run("memory", "archive", gone, cwd=root)
+    assert moorings.run("review", "--check", cwd=root, check=False).returncode == 1
+    assert moorings.json("review", "--check", "--fail-on", "high", cwd=root)["anchors"][0]["attention"] == "low"
+    moorings.run("memory", "update", edited, "--confirm", cwd=root)
     [memory] = moorings.json("review", "--diff", "main", "--check", cwd=root)["results"]
     assert (memory["id"], memory["anchors"][0]["status"]) == (edited, "current")
     assert "no branch or commit 'nope'" in moorings.run("review", "--diff", "nope", cwd=root, check=False).stderr
