@@ -11,6 +11,7 @@ from moorings.editors.parts import Part
 from moorings.owner.address import Address
 from moorings.owner.client import attach
 from moorings_core.errors import MooringsError
+from moorings_core.model_languages import SWITCH_MODEL, is_english, readable_part
 from moorings_core.models import load_model
 from moorings_core.settings import Settings, load_settings
 
@@ -41,7 +42,7 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
     try:
         with attach(root) as owner:
             damage = [] if settings.moorings_url else owner.call("store_check").get("warnings", [])
-            owner.call("memory_list", limit=1, compact=True)
+            latest = owner.call("memory_list", compact=True)["results"]
             status = owner.call("index_status")
             capture = {} if settings.moorings_url else owner.call("capture_status")
             process = f"process {owner.announcement.pid}"
@@ -52,7 +53,7 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
         yield Finding("store", "warning", notice, "This is shown for as long as that folder is there.")
     if not damage:
         yield Finding("store", "ok", f"{status['store']}, through {process}")
-    yield _model(settings, status)
+    yield _model(settings, status, [each.get("preview", "") for each in latest])
     yield from _capture(settings, capture)
     if root is None:
         yield Finding("watcher", "warning", "This is no project.", "Run `moorings doctor` in one, or give it --root.")
@@ -72,7 +73,7 @@ def _store_remedy(settings: Settings) -> str:
     return f"Check that {settings.moorings_home} can be written and has room, then run `moorings repair`."
 
 
-def _model(settings: Settings, status: Reply) -> Finding:
+def _model(settings: Settings, status: Reply, texts: list[str]) -> Finding:
     name, problem = status["model"], status.get("embedding_error")
     if not problem and not settings.moorings_url:
         try:
@@ -80,7 +81,10 @@ def _model(settings: Settings, status: Reply) -> Finding:
         except MooringsError as error:
             problem = str(error)
     if not problem:
-        return Finding("model", "ok", name)
+        if unread := sum(not readable_part(name, text) for text in texts if text):
+            detail = f"{name} reads only English, so {unread} of the latest memories can be found only by keywords."
+            return Finding("model", "warning", detail, SWITCH_MODEL)
+        return Finding("model", "ok", f"{name}, for English. {SWITCH_MODEL}" if is_english(name) else name)
     if settings.embedding_url:
         remedy = f"Start the server at EMBEDDING_URL, and check that it offers {name}."
     else:

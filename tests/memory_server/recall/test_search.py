@@ -18,7 +18,7 @@ def test_the_score_means_something_with_a_single_memory(agent, text, least, most
     agent.add(text)
     [found] = agent.memory_find(query="how are routes registered", min_score=0, explain=True)["results"]
     assert least <= found["score"] <= most
-    odds = sum(found["explain"]["evidence"].values())
+    odds = sum(found["explain"]["evidence"].values()) * found["explain"]["factors"].get("words", 1)
     assert found["score"] == pytest.approx(odds / (1 + odds), abs=0.002)
 
 
