@@ -114,7 +114,10 @@ def main() -> None:
         else:
             trials = [trial for each in own for trial in measure(each.memories, each.prompts)]
         rows += [[half, "Moorings", *figures(trials)]]
-        rows += [[half, name, *figures(with_baseline(trials, name))] for name in BASELINES]
+        for name in BASELINES:
+            first, *injection = figures(with_baseline(trials, name))
+            # A fused score comes from ranks alone, so no threshold on it means anything.
+            rows.append([half, name, first, *([""] * len(injection) if name == "rank fusion" else injection)])
         seconds += [each.seconds for each in trials]
         for each in trials if options.misses else ():
             if each.injected[:1] != ([each.wanted] if each.wanted else []):

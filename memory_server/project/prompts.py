@@ -16,11 +16,13 @@ from moorings_core.repos.scope import Scope
 _QUERY_CHARACTERS = 600
 """Embedding takes longer with length. Half is from each end, as a question comes before a pasted log or after it."""
 _CANDIDATES = 10
-_NEEDED = 3.6
+_NEEDED = 3.7
 """The evidence that a memory needs. This and the weights were chosen on half of benchmarks/memory_prompts.txt."""
 _SHARED_WORD = 1.35
 _PROMPT_WORD, _PROMPT_WORDS = 0.36, 4
 """The evidence in each telling word of the prompt, shared or not, and how many count."""
+_LONG_PROMPT = 6
+"""With more telling words than this, that evidence fades again: a long text is somewhat like every memory."""
 _WITHOUT_MEANING = 1.5
 """The weight of keywords where there is no vector: then about two thirds of the prompt have to match."""
 _SHARE_OF_BEST = 0.85
@@ -40,7 +42,8 @@ def for_prompt(memories: Memories, scope: Scope, prompt: str, limit: int) -> lis
 
 
 def _worth(match: ScoredMemory, telling: int) -> float:
-    evidence = match.evidence.get("symbol", 0.0) + _PROMPT_WORD * min(telling, _PROMPT_WORDS)
+    evidence = _PROMPT_WORD * min(telling, _PROMPT_WORDS) * _LONG_PROMPT / max(telling, _LONG_PROMPT)
+    evidence += match.evidence.get("symbol", 0.0)
     if "meaning" in match.evidence:
         evidence += match.evidence["meaning"] + _SHARED_WORD * match.shared_words
     elif telling:
