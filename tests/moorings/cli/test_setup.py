@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 from moorings.cli.app import run
 from moorings.editors.clients import clients
+from moorings.editors.doctor import examine
 from moorings.editors.parts import WholeFile
 from moorings_core.errors import MooringsError
 from tests.editors import isolate, scratch_user
@@ -69,9 +71,21 @@ def test_hooks_go_to_the_editors_that_are_found_and_can_leave_alone(user):
     assert everything(user) == before
 
 
-def test_vs_code_s_user_file_names_no_workspace(user):
-    run(["install", "vscode", "--user"])
-    assert "workspaceFolder" not in clients()["vscode"].user_file.read_text()
+def test_doctor_notices_an_earlier_set_up_and_its_remedy_works(user, monkeypatch):
+    monkeypatch.setenv("MOORINGS_TOOL_TIER", "no such tier")  # so that doctor starts no owner
+    server = {"command": sys.executable, "args": ["-m", "moorings", "mcp", "--root", "${workspaceFolder}"]}
+    hook = {"hooks": [{"type": "command", "command": shlex.join([sys.executable, "-m", "moorings", "hook"])}]}
+    write(clients()["vscode"].user_file.parent, {"mcp.json": json.dumps({"servers": {"moorings": server}})})
+    write(user, {".claude/settings.json": json.dumps({"hooks": {"Stop": [hook]}})})
+
+    def remedies():
+        return [each.remedy for each in examine(None) if each.check in ("VS Code", "hooks") and each.remedy]
+
+    found = remedies()
+    assert len(found) == 2
+    for remedy in found:
+        run(remedy.split("`")[1].split()[1:])
+    assert not remedies()
 
 
 def test_a_broken_file_is_left_and_the_others_are_set_up(user, capsys):
