@@ -25,6 +25,7 @@ def test_both_apis(model, ending, path, schema):
     [request] = model.requests
     assert (request["path"], request["key"], spent) == (path, "Bearer k", [(100, 10)])
     assert "bugfix" in str(request[schema])
+    assert request.get("think") is (False if path == "/api/chat" else None)
 
 
 def test_a_reply_is_read_generously(model):
