@@ -93,7 +93,7 @@ def locate(view: CodeView, anchor: Anchor, last: SymbolSnapshot | None) -> Where
     for seen in {(each.place, each.fingerprint): each for each in known}.values():
         # Once the code has left a place, something else may have taken its name there.
         verdict = _follow(view, seen, trust_name=not (last and last.place != seen.place))
-        if verdict.location and (last is None or seen is last or _unclaimed(last, [verdict.location])):
+        if verdict.location and (last is None or seen is last or _is_free(view, last, verdict.location)):
             return verdict
         first = first if first.candidates else Whereabouts(None, verdict.candidates)
     return first
@@ -252,6 +252,11 @@ def _unclaimed(seen: SymbolSnapshot, locations: Sequence[SymbolLocation]) -> lis
             location for location, value in kin.items() if value == best and value > own.resemblance(marks[location])
         )
     return [location for location in locations if location not in claimed]
+
+
+def _is_free(view: CodeView, seen: SymbolSnapshot, location: SymbolLocation) -> bool:
+    """Whether no old lookalike claims it. One that is still in its own place claims that instead."""
+    return location in _unclaimed(seen, [location, *view.related(seen)])
 
 
 def _same_parameters(seen: SymbolSnapshot, location: SymbolLocation) -> bool:

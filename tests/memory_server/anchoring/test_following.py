@@ -52,6 +52,13 @@ def test_an_alias_left_under_the_old_name_does_not_hold_the_anchor(workspace, fa
     assert project.where(memory) == (status, "a.ts:priceOf")
 
 
+def test_code_follows_a_move_that_its_copy_made_earlier(workspace):
+    project = workspace({"dist/old/a.py": PARSE, "src/lib/b.py": EDITED})
+    memory = project.remember("dist/old/a.py:parse")
+    project.change({"dist/old/a.py": None, "dist/lib/b.py": EDITED})
+    assert project.where(memory) == ("changed", "dist/lib/b.py:parse")
+
+
 def test_every_language_is_followed_through_a_rename_and_a_move(workspace):
     texts = {sample.name: sample.read_text() for sample in SAMPLES}
     project, followed, moved = workspace({f"old/{name}": text for name, text in texts.items()}), {}, {}
