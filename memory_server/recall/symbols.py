@@ -8,7 +8,7 @@ from memory_server.model.memory import Memory
 _NAME = re.compile(r"(`)?(?<![\w$])([^\W\d][\w$]*+(?:(?:\.|::|#)[^\W\d][\w$]*+)*+)(\()?")
 _SEPARATOR = re.compile(r"\.|::|#")
 _LOOKS_LIKE_CODE = re.compile(r"[_.:#]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
-_CHOSEN, _AUTOMATIC = 4.0, 1.0
+_CHOSEN, _AUTOMATIC = 6.0, 1.0
 """The evidence by who made the anchor. An automatic one comes from the text, whose keywords count already."""
 
 
