@@ -35,8 +35,9 @@ HELD_OUT = {
     "expressjs/express": ("JavaScript, TypeScript", "a3714473feb3"),
     "trpc/trpc": ("JavaScript, TypeScript", "340811ba5320"),
     "spf13/cobra": ("Go", "adbc8813901b"),
+    "google/gson": ("Java", "9835b6f90192"),
 }
-_FILES = {"Python": ["*.py"], "JavaScript, TypeScript": ["*.js", "*.ts"], "Go": ["*.go"]}
+_FILES = {"Python": ["*.py"], "JavaScript, TypeScript": ["*.js", "*.ts"], "Go": ["*.go"], "Java": ["*.java"]}
 _NOT_SOURCE = re.compile(
     r"(^|/)(_*tests?_*|examples?|_examples|docs?|www|dist|vendor|node_modules)/|[._]test\.|\.min\."
 )
@@ -44,7 +45,7 @@ _COMMITS = 1_500
 """The latest that touch the language's files."""
 _LEAST_WORDS = 5
 """Shorter documentation says nothing that could be remembered."""
-_FALSE_ALARMS = 0.3
+_FALSE_ALARMS = 0.32
 """The share of the other events that a threshold lets through, on the repositories that it is tuned on."""
 
 

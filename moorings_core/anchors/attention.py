@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from moorings_core import lexical
-from moorings_core.anchors.difference import Difference, diff_lines
+from moorings_core.anchors.difference import Difference, diff_lines, without_comments
 from moorings_core.anchors.documentation import documentation, same_documentation
 from moorings_core.anchors.model import AnchorResolution, SymbolSnapshot
 
-WEIGHTS = {"named": 0.2, "words": 0.6, "lines": 0.3, "parameters": 1.5, "flow": 0.5, "share": 1.0, "only_types": -1.7}
-HIGH = 1.2
+WEIGHTS = {"named": 0.2, "words": 0.7, "lines": 0.2, "parameters": 1.6, "flow": 0.4, "share": 1.0, "only_types": -1.7}
+HIGH = 1.06
 """These two come from `benchmarks/review_attention.py --fit`."""
 _DOCUMENTED, _AUTOMATIC = 0.5, -1.0
 """Set by judgement, as that benchmark hides documentation and has no automatic anchors."""
@@ -20,6 +20,8 @@ _UNRELATED = "The change shares no name, value or word with the memory."
 _FLOW = frozenset(
     "if else elif return raise throw panic for while try except catch switch case yield".split()  # noqa: SIM905
 )
+_KEYWORDS = frozenset(lexical.terms("const def else func function let self var"))
+"""A memory that has one of these words does not mean the keyword."""
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|unless)\b|n't\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.;!?](?=\s|$)|\n[\s*/#-]*\n")
 _VALUE = re.compile(r"\d++(?:\.\d++)++|\w++")
@@ -28,7 +30,7 @@ _SETTING = re.compile(r"\d[\w.]*|[Tt]rue|[Ff]alse|not|and|or|[<>=!&|+*/-]")
 _CODE_LIKE = re.compile(r"\d|_|[a-z][A-Z]")
 _NUMBERS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
-_WORDS_SHOWN, _LINES_SHOWN, _LINE_CHARACTERS = 3, 8, 200
+_WORDS_SHOWN, _LINES_SHOWN, _CODE_LINES_FIRST, _LINE_CHARACTERS = 3, 8, 5, 200
 
 
 class Attention(NamedTuple):
@@ -103,13 +105,17 @@ def reworded(text: str, old: SymbolSnapshot, new: SymbolSnapshot) -> str | None:
 def relevant_lines(text: str, old: SymbolSnapshot, new: SymbolSnapshot) -> list[str]:
     """The few added and removed lines that share most with the memory, in order, and how many more there are."""
     lines = [line for line in diff_lines(old, new)[2:] if line[0] in "+-" and line[1:].strip()]
-    words = {sign: set(_VALUE.findall(" ".join(each for each in lines if each[0] == sign))) for sign in "+-"}
-    differing = words["+"] ^ words["-"]
+    removed, added = (set(_VALUE.findall(" ".join(each for each in lines if each[0] == sign))) for sign in "-+")
+    code = {line.strip() for each in (old, new) for line in without_comments(each).split("\n")}
 
     def relevance(at: int) -> tuple[int, int]:
-        return len(_shared(text, differing.intersection(_VALUE.findall(lines[at])))), len(_shared(text, [lines[at]]))
+        differing = (removed ^ added).intersection(_VALUE.findall(lines[at]))
+        return len(_shared(text, differing)), len(_shared(text, [lines[at]]))
 
-    chosen = sorted(sorted(range(len(lines)), key=relevance, reverse=True)[:_LINES_SHOWN])
+    ranked = sorted(range(len(lines)), key=relevance, reverse=True)
+    # Prose shares more words with a memory than code does, and would crowd it out.
+    of_code = [at for at in ranked if lines[at][1:].strip() in code][:_CODE_LINES_FIRST]
+    chosen = sorted(list(dict.fromkeys([*of_code, *ranked]))[:_LINES_SHOWN])
     more = [f"… and {len(lines) - len(chosen)} more"] if len(lines) > len(chosen) else []
     return [lines[at][:_LINE_CHARACTERS] for at in chosen] + more
 
@@ -142,7 +148,7 @@ def _named(text: str, tokens: Iterable[str], *, strictly: bool = False) -> list[
 
 def _shared(text: str, code: Iterable[str]) -> dict[str, str]:
     """The terms that both have, each with a word of the text that gave it."""
-    theirs = set(lexical.terms(" ".join(code)))
+    theirs = set(lexical.terms(" ".join(code))) - _KEYWORDS
     return {
         term: word for word in lexical.identifiers(text) for term in lexical.identifier_terms(word) if term in theirs
     }

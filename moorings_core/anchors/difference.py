@@ -60,10 +60,15 @@ def diff_lines(old: SymbolSnapshot, new: SymbolSnapshot) -> list[str]:
     return list(difflib.unified_diff(before, after, "confirmed", "now", n=2, lineterm=""))
 
 
+def without_comments(seen: SymbolSnapshot) -> str:
+    """Its source, without its docstring too."""
+    comments = _COMMENTS[LANGUAGES[language_of(seen.path)].comments]
+    return re.sub(f"{comments}|({_STRING})", lambda found: found[1] or " ", split_docstring(seen)[1])
+
+
 def _lines(seen: SymbolSnapshot) -> list[tuple[str, ...]]:
     """The tokens of each line, with `@` for its own name."""
-    comments = _COMMENTS[LANGUAGES[language_of(seen.path)].comments]
-    code = re.sub(f"{comments}|({_STRING})", lambda found: found[1] or " ", split_docstring(seen)[1])
+    code = without_comments(seen)
     return [tuple("@" if each == seen.name else each for each in _TOKEN.findall(line)) for line in code.split("\n")]
 
 
