@@ -27,6 +27,8 @@ _WITHOUT_MEANING = 1.5
 """The weight of keywords where there is no vector: then most of the prompt has to match."""
 _CROWD, _CROWD_SHARE = 4, 0.5
 """This share of the fourth closest memory's `meaning` is taken off: among many, some are close by chance."""
+_MOST_LIFT = 1.25
+"""From priority and outcomes. With more, a memory that has often helped would come with every prompt."""
 _SHARE_OF_BEST = 0.85
 """A memory far behind the best is mostly one that only has the same subject."""
 
@@ -52,4 +54,4 @@ def _worth(match: ScoredMemory, telling: int, chance: float) -> float:
         evidence += match.evidence["meaning"] - chance + _SHARED_WORD * match.shared_words
     elif telling:
         evidence += _WITHOUT_MEANING * match.evidence["keywords"]
-    return evidence * math.prod(value for name, value in match.factors.items() if name != "words")
+    return evidence * min(math.prod(value for name, value in match.factors.items() if name != "words"), _MOST_LIFT)

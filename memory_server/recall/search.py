@@ -43,9 +43,9 @@ _CONVINCING = 2.0
 """With this much keyword evidence for some memory, the query is taken to be spelled as meant."""
 _PRIORITY_RANGE = 2.0
 """The ratio of the factor at priority 1 to that at 0."""
-_MOST_TRUST, _LEAST_TRUST = 8.0, 0.1
+_MOST_TRUST, _LEAST_TRUST = 20.0, 0.1
 """Bounds on the factor from outcomes, which outweighs priority: what happened counts for more than a guess."""
-_TRUST_POWER = 1.5
+_TRUST_POWER = 2.0
 """Of the odds of its confidence. Five outcomes then outweigh a rival that repeats the query word for word."""
 _DECAYED = 0.75
 """The factor of a memory that has decayed wholly: it ranks lower, and is still found."""

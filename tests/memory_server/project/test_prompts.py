@@ -26,7 +26,10 @@ def brought(client, prompt, limit=3):
 
 @pytest.mark.parametrize("prompt", ["add an option to the command", "run the tests", "yes, go on", " ", "做苹果派"])
 def test_a_prompt_in_everyday_words_brings_nothing(agent, prompt):
-    agent.add(HELP), agent.add(THREADS)
+    ids = [agent.add(HELP), agent.add(THREADS)]
+    assert brought(agent, prompt) == []
+    for _ in range(5):
+        agent.memory_outcome(ids=ids, signal=1)
     assert brought(agent, prompt) == []
 
 
