@@ -157,6 +157,15 @@ def test_a_laptop_anchors_to_the_teams_code(stack):
     assert (memory["id"], memory["anchors"][0]["status"]) == (stored, "current")
 
 
+def test_the_indexer_reports_the_memories_that_it_showed(stack):
+    ask = through(stack, stack.indexer)
+    stored = ask("memory_store", information="Zebras dislike rain", repo="*")["id"]
+    assert stored in str(ask("context_search", query="zebras dislike rain"))
+    eventually(lambda: metrics(stack.memory).get(("moorings_tool_seconds_count", "memory_recalled")))
+    assert not metrics(stack.memory).get(("moorings_tool_errors_total", "memory_recalled"))
+    ask("memory_delete", ids=[stored])
+
+
 def test_what_goes_wrong_is_named(stack):
     with pytest.raises(MooringsError, match="MOORINGS_TOKEN"):
         through(stack, stack.memory, token="wrong")("memory_list")
