@@ -24,7 +24,7 @@ _FOR_PLACES = 6
 _TEXT_CHARACTERS, _RULE_CHARACTERS = 500, 2_200
 _ROOM = 5_000
 """Characters for one event's notes. What does not fit comes when its file is next touched."""
-_DOUBTS = {"changed": "changed since this was confirmed", "missing": "gone"}
+_DOUBTS = {"changed": "has changed since this was confirmed", "missing": "is gone"}
 
 _ABOUT_CODE = "About this code:"
 _CHANGED = (
@@ -152,6 +152,6 @@ def _entry(memory: Memory, anchors: Sequence[ResolvedAnchor], characters: int = 
     remarks = [f"{memory.type} {memory.id[:8]}" + (f" by {clip(author, 60)}" if author else "")]
     for each in anchors[:_FOR_PROMPT]:
         status = each.resolution.status
-        remarks.append(f"{':'.join(filter(None, each.resolution.place))} is {_DOUBTS.get(status, status)}")
+        remarks.append(f"{':'.join(filter(None, each.resolution.place))} {_DOUBTS.get(status, f'is {status}')}")
     text = clip(memory.information, characters).replace("\n", "\n  ")
     return f"- {text} ({'; '.join(remarks)})"

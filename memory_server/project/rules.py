@@ -29,10 +29,12 @@ def patterns(prefix: str, folder: str, globs: Sequence[str]) -> list[str]:
 
 
 def rules_for(memories: Memories, scope: Scope, paths: Collection[str]) -> list[Memory]:
-    """The conventions that apply to one of these files and not to all, in the order in which they were stored."""
+    """The conventions that apply to one of these files and not to all, those of the narrowest patterns first."""
     where = AllOf(memories.where(scope, Selection(types=["convention"])), Not(IsEmpty(f"metadata.{APPLIES_TO}")))
-    found = [rule for rule in memories.repository.scan(where) if any(map(_spec_of(rule).match_file, paths))]
-    return sorted(found, key=lambda rule: (-rule.metadata["priority"], rule.metadata["created_at"]))
+    found = [rule for rule in memories.repository.scan(where) if any(map(_spec(_lines(rule)).match_file, paths))]
+    return sorted(
+        found, key=lambda rule: (-rule.metadata["priority"], -min(map(len, _lines(rule))), rule.metadata["created_at"])
+    )
 
 
 def _expanded(glob: str) -> list[str]:
@@ -40,9 +42,9 @@ def _expanded(glob: str) -> list[str]:
     return ["".join(map(str.strip, choice)) for choice in islice(product(*parts), _ALTERNATIVES)]
 
 
-def _spec_of(rule: Memory) -> GitIgnoreSpec:
+def _lines(rule: Memory) -> tuple[str, ...]:
     given = rule.metadata[APPLIES_TO]
-    return _spec(tuple(map(str, given if isinstance(given, list) else [given])))
+    return tuple(map(str, given if isinstance(given, list) else [given]))
 
 
 @lru_cache(maxsize=1024)

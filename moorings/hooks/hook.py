@@ -44,8 +44,8 @@ class Hook:
         self._root, address = project_root(None, event.folder), Address()
         self.conversation = Conversation(address.home, event.conversation)
         self._questions: dict[Path, Json] = {}
-        self.is_overdue = False
-        """Whether an earlier event's question still waits."""
+        self.can_wait = False
+        """Whether an earlier event's question still waits, or an edited file may have to be parsed."""
         if event.moment == "start" and not event.keeps_context:
             self.conversation.forget()
         # In the home folder the owner would answer for some other project.
@@ -55,7 +55,8 @@ class Hook:
                 address.prepare()
                 self.conversation.ask(question)
             self._questions = self.conversation.questions()
-            self.is_overdue = len(self._questions) > bool(question)
+            edited = any(place["edited"] for place in question.get("places", ()))
+            self.can_wait = edited or len(self._questions) > bool(question)
 
     def answers(self) -> Iterator[Answer]:
         """At most one. It comes first, so that the work which follows it cannot make it late."""

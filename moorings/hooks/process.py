@@ -11,8 +11,8 @@ from moorings.hooks.hook import Answer, Hook
 
 _READING_SECONDS = 2.0
 """For the event, which an editor writes at once."""
-_SECONDS, _OVERDUE_SECONDS, _START_SECONDS = 0.5, 3.0, 4.5
-"""How long the owner has to answer: as a rule, when a question is asked again, and at a conversation's start."""
+_SECONDS, _LONG_SECONDS, _START_SECONDS = 0.5, 3.0, 4.5
+"""How long the owner has to answer: as a rule, after an edit or when asked again, and at the start."""
 
 
 def run_hook(prepare: Callable[[], None] = lambda: None) -> None:
@@ -41,7 +41,7 @@ def run_hook(prepare: Callable[[], None] = lambda: None) -> None:
         worker.join(patience)
         if answers and (output := hooks[0].output(answers[0])):
             print(json.dumps(output), flush=True)
-        elif not answers and worker.is_alive() and patience == _OVERDUE_SECONDS:
+        elif not answers and worker.is_alive() and patience == _LONG_SECONDS:
             hooks[0].conversation.note_long_wait()
     finally:
         os._exit(0)
@@ -50,4 +50,4 @@ def run_hook(prepare: Callable[[], None] = lambda: None) -> None:
 def _patience(hook: Hook) -> float:
     if hook.event.moment == "start":
         return _START_SECONDS
-    return _OVERDUE_SECONDS if hook.is_overdue and not hook.conversation.waited_lately() else _SECONDS
+    return _LONG_SECONDS if hook.can_wait and not hook.conversation.waited_lately() else _SECONDS
