@@ -69,11 +69,19 @@ class Memories:
         self.graph = LinkGraph(repository)
         self.anchors = Anchors(engine.registry, repository, self.coordinator)
         self.similarity = Similarity(engine, repository)
-        self.writer = MemoryWriter(engine, repository, self.similarity, self.anchors)
+        self.writer = MemoryWriter(engine, repository, self.similarity, self.anchors, lambda: self.author)
         self.present = Presenter(engine.registry, self.graph, self.hours, self.anchors)
         self.find = MemoryFinder(
             engine, repository, self.graph, self.identities, self.hours, self.anchors, self._rarity
         ).find
+
+    @property
+    def author(self) -> str | None:
+        """The caller's user. Only a client on this machine is taken for the user whom its settings or git name."""
+        caller, engine = self.caller, self.engine
+        if caller.author or not caller.root:
+            return caller.author
+        return engine.settings.moorings_author or engine.registry.user_of(caller.root)
 
     def scope(self, repo: str | None = None, *, create: bool = False) -> Scope:
         return resolve(self.engine.registry, self.caller, repo, create=create)

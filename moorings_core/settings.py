@@ -82,6 +82,8 @@ class Settings(BaseSettings):
     """Which tools are listed: `essential`, `standard` or `all`. All stay callable."""
     moorings_repo: str | None = None
     """The name of the repo that this client's folder belongs to, in place of what git says."""
+    moorings_author: str | None = None
+    """The `author` of the memories that this client stores. Default: git's `user.name`."""
     moorings_machine: str | None = None
     """This machine's name, part of a checkout's key. Give pods a fixed one. Default: made once, kept in the home."""
     moorings_idle_seconds: float = Field(900, gt=0)
@@ -108,7 +110,13 @@ class Settings(BaseSettings):
     """Accept candidates without a review."""
 
     moorings_sync_url: SecretStr | None = None
-    """A PostgreSQL connection URL through which machines share memories. Needs the `sync` extra."""
+    """Where machines exchange memories: PostgreSQL (the `sync` extra), `file://` or `s3://` (the `s3` extra)."""
+    moorings_sync_passphrase: SecretStr | None = None
+    """Encrypts what goes to a `file://` or `s3://` address. Every machine needs the same."""
+    moorings_sync_push_repos: str = ""
+    """The repos whose memories this machine sends, separated by commas; `*` is those for every repo. Unset: all."""
+    moorings_sync_push_workspaces: str = ""
+    """The workspaces whose memories this machine sends, separated by commas. Unset: all."""
     moorings_sync_pull_types: str = ""
     """The memory types that this machine receives, separated by commas. Unset: all."""
 

@@ -78,11 +78,11 @@ def land(
 
 
 def opening(memories: Memories, scope: Scope, known_file: str | None, branch: str | None) -> Context:
-    """The repo-wide conventions, less those from a file that the agent has read itself, and the branch's hand-off."""
+    """The repo-wide conventions, less those from a file that the agent has read itself, and the user's hand-off."""
     selection = Selection(conditions={APPLIES_TO: None} | ({"file": {"ne": known_file}} if known_file else {}))
     context = build_context(memories, scope, "self", _STANDING_TOKENS, selection=selection)
-    on_branch = {"branch": [branch, None]} if branch else None
-    for latest in memories.page(scope, Selection(types=["checkpoint"], conditions=on_branch), 1).memories:
+    own = {name: [value, None] for name, value in (("branch", branch), ("author", memories.author)) if value}
+    for latest in memories.page(scope, Selection(types=["checkpoint"], conditions=own), 1).memories:
         text = ends(latest.information, _HANDOFF_CHARACTERS, f"\n… (memory_get {latest.id} has the rest) …\n")
         markdown = f"{context.markdown}\n\n## The last hand-off, of {latest.updated_at[:10]}\n\n{text}".strip()
         context = context._replace(markdown=markdown, ids=[*context.ids, latest.id])

@@ -1,13 +1,13 @@
 """New memories and edits, from what a client sends."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from memory_server.anchoring.anchors import Anchors
 from memory_server.model.checks import check_size, checked_metadata, checked_text, expiry
-from memory_server.model.memory import DEFAULT_METADATA, Lifecycle, Memory
+from memory_server.model.memory import DEFAULT_METADATA, TRANSCRIPT, Lifecycle, Memory
 from memory_server.model.private import split_private, whole_text
 from memory_server.recall.similarity import Similar, Similarity
 from memory_server.storage.links import with_link
@@ -81,6 +81,7 @@ class MemoryWriter:
     repository: Repository
     similarity: Similarity
     anchors: Anchors
+    author: Callable[[], str | None]
 
     def store(self, scope: Scope, draft: Draft) -> Stored:
         memory = self.prepare(scope, draft)
@@ -128,6 +129,8 @@ class MemoryWriter:
         now = clock.now()
         metadata = {"kind": "memory", **DEFAULT_METADATA, "created_at": now, **given}
         metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self.engine.registry, scope)}
+        if "author" not in metadata and metadata["type"] != TRANSCRIPT and (author := self.author()):
+            metadata["author"] = author
         if draft.ttl_seconds:
             metadata["expires_at"] = expiry(draft.ttl_seconds)
         if metadata["type"] == "episodic":

@@ -28,6 +28,7 @@ class _Call(BaseModel):
     tier: Literal["essential", "standard", "all"]
     repo: str | None = Field(None, max_length=4096)
     name: str | None = Field(None, max_length=255)
+    author: str | None = Field(None, max_length=255)
 
 
 class GatewayToolbox(Toolbox):
@@ -73,7 +74,7 @@ class GatewayToolbox(Toolbox):
 
     def _introduce(self) -> None:
         """A repo with no remote cannot be made from its alias alone, which would become its name."""
-        registry, (_, alias, name) = self._host.engine.registry, self._sender
+        registry, (_, alias, name, _) = self._host.engine.registry, self._sender
         if alias and name and registry.find(alias) is None:
             registry.reload()
             if registry.find(alias) is None:
@@ -101,8 +102,10 @@ def gateway_routes(host: Host) -> list[BaseRoute]:
         except ValidationError as error:
             problem = error.errors()[0]
             raise MooringsError(f"Bad call. {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name))
-        return tools.call(call.tool, call.arguments, Caller(repo=call.repo, tier=call.tier, remote=True))
+        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name, call.author))
+        return tools.call(
+            call.tool, call.arguments, Caller(repo=call.repo, tier=call.tier, remote=True, author=call.author)
+        )
 
     async def team(request: Request) -> Response:
         body = bytearray()

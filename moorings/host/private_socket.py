@@ -177,6 +177,7 @@ def _caller(greeting: dict[str, Any]) -> Caller:
         root=Path(greeting["root"]) if greeting["root"] else None,
         repo=settings.moorings_repo if settings else None,
         tier=settings.moorings_tool_tier if settings else defaults.TOOL_TIER,
+        author=settings.moorings_author if settings else None,
         local=greeting["mode"] == "calls",
         choices={name: getattr(settings, name) for name in SHARED_SETTINGS if name in chosen},
     )

@@ -43,7 +43,8 @@ class _TeamTools:
             arguments = self._translated(arguments, identity.top)
             if name in ("session_land", "session_notes") and isinstance(arguments, dict) and "repo" not in arguments:
                 arguments = {"branch": branch_of(caller.root)} | arguments
-        return self._client.call(name, arguments, sender)
+        author = caller.author or (self._identity(caller.root).user if caller.root else None)
+        return self._client.call(name, arguments, sender._replace(author=author))
 
     def _introduction(self) -> Reply:
         """The handshake goes ahead without it. The list of tools, which comes next, reports what is wrong."""

@@ -14,7 +14,7 @@ from moorings_core.folders import top_of
 
 _SELECTING = {"QDRANT_URL": "QDRANT_API_KEY", "MOORINGS_URL": "MOORINGS_TOKEN"}
 """With the collection's name, these choose the owner. A client with a wrong key gets its own, and breaks no other."""
-_SECRETS = ("EMBEDDING_API_KEY", "MOORINGS_CAPTURE_API_KEY", "MOORINGS_SYNC_URL")
+_SECRETS = ("EMBEDDING_API_KEY", "MOORINGS_CAPTURE_API_KEY", "MOORINGS_SYNC_URL", "MOORINGS_SYNC_PASSPHRASE")
 """Some editors keep these from the programs that they start."""
 
 

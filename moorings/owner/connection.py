@@ -13,6 +13,7 @@ Mode = Literal["calls", "mcp", "ui", "stop"]
 
 _CLIENT_SETTINGS = (
     "MOORINGS_REPO",
+    "MOORINGS_AUTHOR",
     "MOORINGS_TOOL_TIER",
     "EMBEDDING_MODEL",
     "INDEX_MICRO_CHUNKS",

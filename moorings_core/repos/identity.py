@@ -64,6 +64,11 @@ class RepoIdentity:
             return []
         return [ROOT + commit for commit in git.root_commits(self._source) or git.root_commits(self.top)]
 
+    @cached_property
+    def user(self) -> str | None:
+        """Who git takes the user to be in this folder."""
+        return git.git(self.top, "config", "user.name") or git.git(self.top, "config", "user.email") or None
+
     @property
     def alias(self) -> str:
         """The most portable one."""

@@ -118,6 +118,9 @@ class Registry:
     def checkout_id(self, root: Path) -> str:
         return _digest(f"{self.machine}\0{root}", 8)
 
+    def user_of(self, folder: Path) -> str | None:
+        return self._identities.of(folder).user
+
     def find(self, text: str) -> Repo | None:
         """By id, remote URL, alias or name."""
         if repo := self.repo(text):

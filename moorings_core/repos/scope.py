@@ -43,6 +43,8 @@ class Caller:
     principal: Principal = Principal()
     remote: bool = False
     """Its files are on another machine, and it reaches this one through MOORINGS_URL."""
+    author: str | None = None
+    """What it calls its user."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Sender(NamedTuple):
     """A name, a remote URL, or the alias of a repo that has no remote."""
     name: str | None = None
     """With such an alias, what to call the repo if it is new."""
+    author: str | None = None
 
 
 class TeamClient:
