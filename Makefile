@@ -33,7 +33,7 @@ docs: $(READY)  ## Write the tool, command and settings references again
 
 lock: $(READY)  ## Pin the versions again after a change to pyproject.toml
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
-		--extra sync --extra dev -o requirements-dev.txt
+		--extra sync --extra s3 --extra dev -o requirements-dev.txt
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
 		--extra sync -c requirements-dev.txt -o requirements.txt
 

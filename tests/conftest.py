@@ -12,6 +12,7 @@ hypothesis_settings.load_profile("seeded")
 
 for name in Settings.model_fields.keys() - {"moorings_model_cache"}:  # the developer's own store is never touched
     os.environ.pop(name.upper(), None)
+os.environ["GIT_ALLOW_PROTOCOL"] = "file"  # the remotes that tests make up are never asked
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from memory_server.backup.reading import Backup, is_encrypted, open_backup
 from memory_server.backup.restoring import OUTCOMES, Restore
 from memory_server.memories import Memories
 from memory_server.model.checks import checked_workspace
+from memory_server.model.memory import SHARE
 from memory_server.storage.entries import MEMORY
 from memory_server.storage.repository import Repository, pages
 from memory_server.storage.sync_cursor import forget_cursor
@@ -108,6 +109,11 @@ def restore(
         raise MooringsError(
             "This store syncs with other machines, which would undo a replace. Use the strategy merge or isolate."
         )
+    if strategy == "replace" and _is_shared(memories):
+        raise MooringsError(
+            "A repo is shared through git, which would undo a replace. Use the strategy merge or isolate, "
+            "or run `moorings share --off` in it."
+        )
     if dry_run and not engine.collection.exists():
         run.counts["created"] = backup.counts[MEMORY]
     else:
@@ -125,3 +131,10 @@ def restore(
             run.replace()
         reply["warnings"] = [] if dry_run else find_folders(engine.registry, backup.repos())
     return reply | {"memories": backup.counts[MEMORY]} | {name: run.counts[name] for name in OUTCOMES}
+
+
+def _is_shared(memories: Memories) -> bool:
+    if not memories.engine.collection.exists():
+        return False
+    memories.engine.collection.open()
+    return any(share["on"] for share in memories.repository.records.all(SHARE))

@@ -24,7 +24,8 @@
 The records that go with memories. Each value can be turned back into its record by `Repository.merge_records`.
 
     VERSION       key "<id>:<revision_id>", of the memory: an earlier revision as `Memory.payload()`, plus "id"
-    TOMBSTONE     key "<id>", of the memory: id, repo, workspace, type, revision, origin, deleted_at. It is final.
+    TOMBSTONE     key "<id>", of the memory: id, repo, workspace, type, revision, origin, deleted_at,
+                  and personal if it was. It is final.
     POLICY        a retention policy
     IDENTITY      a canonical name and its aliases
     ACTIVE_HOURS  key "<year>-<month>": {"hours": [hours since 1970 in which memories were used]}
@@ -44,6 +45,9 @@ Lifecycle = Literal["active", "archived", "superseded", "candidate"]
 VERSION, TOMBSTONE, POLICY, IDENTITY, ACTIVE_HOURS = "version", "tombstone", "policy", "identity", "active-hours"
 BACKUP_RECORDS = (VERSION, TOMBSTONE, POLICY, IDENTITY, ACTIVE_HOURS)
 """What a backup carries beside the memories and the registry's repos."""
+
+SHARE = "share"
+"""The record of a repo that a machine shares through git. No backup or sync carries it."""
 
 PRIVATE_MARK = "[private]"
 ANCHORED = "anchored"
@@ -196,6 +200,11 @@ class Memory:
     @property
     def live(self) -> bool:
         return self.lifecycle == "active" and not self.expired
+
+    @property
+    def personal(self) -> bool:
+        """Whether it is no part of what a team knows: of a personal scope, a message, or not yet accepted."""
+        return self.metadata["scope"] != "global" or self.type == TRANSCRIPT or self.lifecycle == "candidate"
 
     @property
     def live_links(self) -> list[Link]:

@@ -352,7 +352,8 @@ class Repository:
     def _tombstone(self, memory: Memory) -> Point:
         value = {"id": memory.id, "repo": memory.repo, "workspace": memory.workspace, "type": memory.type}
         about = {"revision": memory.revision, "origin": self.origin, "deleted_at": clock.now()}
-        return record_point(TOMBSTONE, memory.id, value | about, of=memory.id)
+        personal = {"personal": True} if memory.personal else {}
+        return record_point(TOMBSTONE, memory.id, value | about | personal, of=memory.id)
 
     def _remove(self, ids: list[str]) -> list[str]:
         history = AllOf(In(schema.RECORD_OF, ids), Eq(schema.RECORD_TYPE, VERSION))

@@ -22,7 +22,7 @@ from moorings.cli.common import (
     print_warnings,
 )
 from moorings.cli.progress import wait_for_index
-from moorings.cli.sync import print_sync, sync_status
+from moorings.cli.sync import print_sync, sharing_status, sync_status
 from moorings.owner.address import setting
 from moorings_core import limits
 from moorings_core.errors import MooringsError
@@ -127,7 +127,7 @@ def status(*, root: Root = None, json: Json = False) -> None:
     with connect(root, index=root is not None) as owner:
         reply = wait_for_index(owner, vectors=False) if root else owner.call("index_status")
         reply = reply if "checkouts" in reply else owner.call("index_status", repo="*")
-        _print_status(reply | sync_status(owner), json)
+        _print_status(reply | sync_status(owner) | sharing_status(owner), json)
 
 
 def print_code(hit: Reply) -> None:

@@ -45,6 +45,7 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
             latest = owner.call("memory_list", compact=True)["results"]
             status = owner.call("index_status")
             capture = {} if settings.moorings_url else owner.call("capture_status")
+            sharing = {} if settings.moorings_url else owner.call("share_status")
             process = f"process {owner.announcement.pid}"
     except MooringsError as error:
         yield Finding("store", "failed", str(error), _store_remedy(settings))
@@ -55,6 +56,7 @@ def _services(settings: Settings, root: Path | None) -> Iterator[Finding]:
         yield Finding("store", "ok", f"{status['store']}, through {process}")
     yield _model(settings, status, [each.get("preview", "") for each in latest])
     yield from _capture(settings, capture)
+    yield from _sharing(sharing)
     if root is None:
         yield Finding("watcher", "warning", "This is no project.", "Run `moorings doctor` in one, or give it --root.")
         return
@@ -106,6 +108,16 @@ def _capture(settings: Settings, status: Reply) -> Iterator[Finding]:
         yield Finding("capture", "failed" if state == "failing" else "warning", " ".join(warnings), remedy)
     elif state not in (None, "off"):
         yield Finding("capture", "ok", f"{state}, with {status['model']}")
+
+
+def _sharing(status: Reply) -> Iterator[Finding]:
+    if remote := status.get("available"):
+        yield Finding("sharing", "warning", f"{remote} has the team's memories.", "Run `moorings share` to fetch them.")
+    elif warnings := status.get("warnings"):
+        remedy = f"Check that `git push {status['remote']}` works without a prompt, then run `moorings sync`."
+        yield Finding("sharing", "warning", " ".join(warnings), remedy)
+    elif "remote" in status:
+        yield Finding("sharing", "ok", f"through {status['remote']}")
 
 
 def _checkout(checkout: Reply) -> Iterator[Finding]:

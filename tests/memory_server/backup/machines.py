@@ -111,7 +111,7 @@ def seeded(seed, monkeypatch):
     return Random(seed)
 
 
-def act(machine, random):
+def act(machine, random, repos=REPOS):
     """One random operation, as a client would make it. Its numbers are short: Qdrant keeps only 15 digits exactly."""
     ids = [each.id for each in sorted(machine.repository.scan(), key=lambda each: each.information)]
     one, other = random.sample(ids, 2) if len(ids) > 1 else (None, None)
@@ -126,7 +126,7 @@ def act(machine, random):
             [{"deep": [1, None, {"x": round(random.random() / 1e4, 9)}]}, 2**63 + 1, 1.0, True, "", []]
         ),
     }
-    call, repo = machine.call, random.choice(REPOS)
+    call, repo = machine.call, random.choice(repos)
 
     def anchor():
         anchors = [{"id": "a1", "path": "src/auth.py", "symbol": "refresh", "fingerprints": [text[:9]]}]

@@ -1,4 +1,4 @@
-"""A PostgreSQL server of the tests' own, on loopback, and machines that sync through it."""
+"""A PostgreSQL server of the tests' own, on loopback."""
 
 import os
 import shutil
@@ -7,11 +7,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory_server.tools.sync import SyncTools
-from tests.memory_server.backup.machines import Machine
+from tests.memory_server.sync.peers import ROLES
 from tests.processes import free_port
-
-ROLES = ("home", "laptop", "work")
 
 
 def find_programs():
@@ -31,6 +28,9 @@ class Postgres:
 
     def url(self, role):
         return f"postgresql://{role}@127.0.0.1:{self._port}/postgres"
+
+    def settings(self, role):
+        return {"moorings_sync_url": self.url(role)}
 
     def cut_off(self, role):
         self.run(f"ALTER ROLE {role} NOLOGIN")
@@ -70,46 +70,3 @@ def running_postgres(programs):
                 yield Postgres(port, connection)
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
-
-
-class Peer(Machine):
-    """It syncs only when told to, unless its jobs are started."""
-
-    service = None
-
-    def start(self):
-        if self.service:
-            self.service.close()
-        super().start()
-        self.service = SyncTools(self.memories)
-        self.callback(self.service.close)
-
-    def sync(self):
-        self.service.replica.sync()
-
-    def start_jobs(self):
-        for job in self.service.jobs:
-            job.start()
-            self.callback(job.stop, 60)
-
-    def shared(self):
-        """Its contents but for what stays on a machine: private text, usage, and who else deleted a memory."""
-        found = self.contents()
-        for key, value in found.items():
-            if key[0] == "tombstone":
-                found[key] = None
-            for name in ("private", "usage", "embed_key"):
-                value.get("state", {}).pop(name, None)
-        return found
-
-
-def settle(*peers):
-    """Sync until nobody has anything left to say, which must not take long."""
-    for _ in range(5):
-        before = [peer.service.replica.sent for peer in peers]
-        for peer in peers:
-            peer.memories.save_usage()
-            peer.sync()
-        if before == [peer.service.replica.sent for peer in peers]:
-            return
-    raise AssertionError("The log keeps growing.")

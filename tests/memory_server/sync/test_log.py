@@ -4,16 +4,16 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory_server.sync.replica import open_log
+from memory_server.sync.addresses import open_log
 from moorings_core.errors import MooringsError
-from tests.memory_server.sync.postgres import settle
+from tests.memory_server.sync.peers import settle
 from tests.support import eventually
 
 
 def test_a_transaction_that_commits_late_is_not_passed_over(home, laptop, peer, postgres, monkeypatch):
     reader = peer("work")
     settle(home, laptop, reader)
-    log, inserted, go_on = home.service.replica._log(), threading.Event(), threading.Event()
+    log, inserted, go_on = home.replica.exchange.log, threading.Event(), threading.Event()
     writing = log.writing
 
     @contextmanager

@@ -1,12 +1,15 @@
 from collections import Counter
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import pytest
 
 from moorings_core.errors import UnavailableError
 from tests.memory_server.backup.machines import SEEDS, act, seeded
-from tests.memory_server.sync.postgres import ROLES, settle
+from tests.memory_server.sync.peers import API, ROLES, settle
+
+BOTH = pytest.mark.parametrize("place", ["postgres", "folder"], indirect=True)
 
 
 @contextmanager
@@ -16,14 +19,14 @@ def clock_off_by(days):
         yield
 
 
-def cut_off_halfway(postgres, role, machine, steps, patch):
+def cut_off_halfway(place, role, machine, steps, patch):
     """A round gives way to requests before each page that it takes or sends."""
     countdown = iter(range(steps, -100, -1))
-    patch.setattr(machine.engine.activity, "give_way", lambda: next(countdown) or postgres.cut_off(role))
+    patch.setattr(machine.engine.activity, "give_way", lambda: next(countdown) or place.cut_off(role))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, peer, postgres, monkeypatch):
+def random_walk(seed, peer, place, monkeypatch, **choices):
+    """The three machines once they have settled, and each revision and count of outcomes that any has had."""
     random = seeded(seed, monkeypatch)
     machines = {role: peer(role) for role in ROLES}
     days = dict(zip(ROLES, (0, 4000, -4000), strict=True))
@@ -33,31 +36,42 @@ def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, pee
         event = random.choices(["act", "sync", "cut off", "halfway", "back", "restart"], [22, 9, 1, 1, 4, 1])[0]
         with clock_off_by(days[role]), monkeypatch.context() as patch:
             if event == "act":
-                act(machine, random)
+                act(machine, random, **choices)
                 for memory in machine.repository.scan():
                     revisions.add((memory.id, memory.revision_id))
                     reports[memory.id, role] = memory.outcomes[role].reports if role in memory.outcomes else 0
             elif event == "cut off":
-                postgres.cut_off(role)
+                place.cut_off(role)
             elif event == "back":
-                postgres.let_in(role)
+                place.let_in(role)
             elif event == "restart":
                 machine.start()
             else:
                 if event == "halfway":
-                    cut_off_halfway(postgres, role, machine, random.randrange(3), patch)
+                    cut_off_halfway(place, role, machine, random.randrange(3), patch)
                 outages += 1
                 with suppress(UnavailableError):
                     machine.sync()
                     outages -= 1
     for role in machines:
-        postgres.let_in(role)
+        place.let_in(role)
     settle(*machines.values())
 
+    assert outages
+    return machines, revisions, reports
+
+
+@pytest.mark.parametrize(
+    ("place", "seed"),
+    [*product(["postgres", "encrypted folder"], SEEDS), *product(["bucket"], SEEDS[::2])],
+    indirect=["place"],
+)
+def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, peer, place, monkeypatch):
+    machines, revisions, reports = random_walk(seed, peer, place, monkeypatch)
     first, second, third = (machine.shared() for machine in machines.values())
     assert first == second == third
     living = {memory.id: memory for memory in machines["home"].repository.scan()}
-    assert outages and len(living) > 10
+    assert len(living) > 10
     for memory_id, revision_id in revisions:
         assert (
             ("tombstone", memory_id) in first
@@ -66,9 +80,29 @@ def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, pee
         )
     for (memory_id, role), count in (+reports).items():
         assert memory_id not in living or living[memory_id].outcomes[role].reports == count
-    assert "for my eyes" not in postgres.dump()
+    assert "for my eyes" not in place.dump()
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("place", ["git"], indirect=True)
+def test_three_teammates_end_with_the_same_shared_memories(seed, peer, place, monkeypatch):
+    machines, revisions, reports = random_walk(seed, peer, place, monkeypatch, repos=[API] * 5 + ["*"])
+    first, second, third = (machine.shared() for machine in machines.values())
+    assert first == second == third and len(first) > 10
+    for memory_id, revision_id in revisions:
+        assert memory_id not in first or revision_id.encode() in first[memory_id]
+    for (memory_id, role), count in (+reports).items():
+        assert memory_id not in first or machines["home"].memories.get(memory_id).outcomes[role].reports == count
+    for memory_id in {memory_id for memory_id, _ in revisions} - first.keys():
+        stores = [machine.repository for machine in machines.values()]
+        held = [memory for store in stores for memory in store.get([memory_id])]
+        assert [each.personal or each.repo == "*" for each in held] == [True] or (
+            not held and any(store.tombstoned([memory_id]) for store in stores)
+        )
+    assert "for my eyes" not in place.dump()
+
+
+@BOTH
 def test_of_two_concurrent_edits_the_loser_stays_in_history_and_links_and_outcomes_add_up(home, laptop):
     one, other, third = map(home.store, ("draft", "other", "third"))
     settle(home, laptop)
@@ -86,7 +120,8 @@ def test_of_two_concurrent_edits_the_loser_stays_in_history_and_links_and_outcom
         assert [each.reports for each in memory.outcomes.values()] == [3, 3]
 
 
-def test_a_delete_reaches_everyone_and_takes_the_text_out_of_the_log(home, laptop, postgres):
+@BOTH
+def test_a_delete_reaches_everyone_and_takes_the_text_out_of_the_log(home, laptop, place):
     doomed, linking = home.store("embarrassing"), home.store("linking")
     home.edit(doomed, "embarrassing still")
     settle(home, laptop)
@@ -97,7 +132,7 @@ def test_a_delete_reaches_everyone_and_takes_the_text_out_of_the_log(home, lapto
     for machine in (home, laptop):
         assert "embarrassing" not in repr(machine.contents())
         assert not machine.memories.get(linking).live_links
-    assert "embarrassing" not in postgres.dump()
+    assert "embarrassing" not in place.dump()
 
 
 def test_a_wrong_clock_decides_nothing_and_is_reported(home, laptop):
@@ -116,7 +151,8 @@ def test_a_wrong_clock_decides_nothing_and_is_reported(home, laptop):
     assert not home.service.report(None, None).problems
 
 
-def test_private_text_neither_leaves_nor_is_erased_by_a_remote_edit(home, laptop, postgres):
+@BOTH
+def test_private_text_neither_leaves_nor_is_erased_by_a_remote_edit(home, laptop, place):
     memory_id = home.store("Ask <private>Zelda</private> first")
     home.edit(memory_id, "Ask <private>Zelda or Yann</private> first")
     settle(home, laptop)
@@ -128,7 +164,7 @@ def test_private_text_neither_leaves_nor_is_erased_by_a_remote_edit(home, laptop
     settle(laptop, home)
     assert home.whole_text(memory_id) == "Ask nobody\n<private>Zelda or Yann</private>"
     assert all(each.private for each in home.repository.versions(home.memories.get(memory_id)))
-    assert "Zelda" not in postgres.dump() + repr(laptop.contents())
+    assert "Zelda" not in place.dump() + repr(laptop.contents())
 
 
 def test_a_backup_brings_back_the_private_text_that_sync_left_behind(home, laptop, tmp_path):
@@ -147,6 +183,7 @@ def test_a_backup_brings_back_the_private_text_that_sync_left_behind(home, lapto
     assert laptop.contents() == once
 
 
+@BOTH
 def test_a_pull_filter_limits_what_a_machine_receives_and_not_what_it_sends(home, peer):
     work = peer("work", moorings_sync_pull_types="Preference, config")
     tabs, gone = home.store("tabs", "dotfiles", type="preference"), home.store("port 80", type="config")
@@ -168,13 +205,15 @@ def test_a_pull_filter_limits_what_a_machine_receives_and_not_what_it_sends(home
     assert "hobby" not in repr(work.contents())
     assert not work.call("memory_retention", repo="*")["results"]
 
-    work.service.replica.types = []
+    work.start()
+    work.service.types = []
     settle(work, home)
     assert (
         work.shared().items() >= {key: value for key, value in home.shared().items() if key[0] != "tombstone"}.items()
     )
 
 
+@BOTH
 def test_a_filtered_machine_learns_the_repo_that_a_memorys_repo_was_merged_into(home, peer):
     work = peer("work", moorings_sync_pull_types="preference")
     tabs, registry = home.store("tabs", "old-name", type="preference"), home.engine.registry
@@ -184,6 +223,7 @@ def test_a_filtered_machine_learns_the_repo_that_a_memorys_repo_was_merged_into(
     assert [each["id"] for each in work.call("memory_list", repo="new-name")["results"]] == [tabs]
 
 
+@BOTH
 def test_repos_merged_in_opposite_directions_end_with_one_name(home, laptop):
     home.store("one", "api"), home.store("two", "web")
     settle(home, laptop)
@@ -191,3 +231,18 @@ def test_repos_merged_in_opposite_directions_end_with_one_name(home, laptop):
         machine.engine.registry.merge(*map(machine.engine.registry.find, names))
     settle(home, laptop)
     assert home.shared() == laptop.shared()
+
+
+@BOTH
+def test_a_machine_can_limit_what_it_sends(home, peer, place):
+    work = peer("work", moorings_sync_push_repos="API, example.com/team/web", moorings_sync_push_workspaces="default")
+    home.store("from home", "hobby")
+    work.store("by name", API), work.store("by remote", "git@example.com:team/web.git")
+    work.store("secret for all"), work.store("secret repo", "secret-project")
+    moved = work.store("secret at first", API, workspace="secret")
+    work.call("memory_update", id=moved, information="moved", metadata={"workspace": "default"})
+    work.call("memory_delete", ids=[work.store("secret and gone", API, workspace="secret")])
+    work.call("memory_identities", action="add", name="secret", aliases=["hush"])
+    settle(work, home)
+    assert home.texts() == ["by name", "by remote", "from home", "moved"] and "from home" in work.texts()
+    assert "secret" not in place.dump()

@@ -3,7 +3,8 @@ from tests.support import eventually
 
 
 def state(machine):
-    return machine.service.sync_status(None, Caller())
+    report = machine.service.report(None, None)
+    return report.details | {"warnings": report.problems}
 
 
 def test_a_notification_brings_a_change_and_an_outage_is_caught_up(peer, postgres, monkeypatch):
