@@ -8,6 +8,7 @@ from typing import Literal
 
 from cyclopts import App
 
+from moorings.cli.annotations import annotations
 from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
 from moorings.cli.memory_options import place_of
 from moorings.cli.progress import wait_for_index
@@ -40,7 +41,8 @@ def review(
     *,
     root: Root = None,
     diff: str | None = None,
-    format: Literal["text", "markdown", "json"] = "text",
+    format: Literal["text", "markdown", "json", "github"] = "text",
+    shared: bool | None = None,
     all: Flag = False,
     check: Flag = False,
     fail_on: Literal["any", "high"] | None = None,
@@ -53,7 +55,9 @@ def review(
     Args:
         diff: A branch or commit, such as main. List the memories about the code that was touched since leaving it, and
             the tests that reach that code.
-        format: Markdown suits a comment on a pull request.
+        format: Markdown suits a comment on a pull request, and github annotates its lines in GitHub Actions.
+        shared: Fetch the memories that the team shares through the git remote first; nothing is sent unless sharing is
+            on. Default: with --diff, if sharing is on or this repo has no other memories here.
         all: Show the memories of low attention too, and whole diffs.
         check: Exit with status 1 if the code of a memory has changed or gone, whatever its attention.
         fail_on: As --check. With high, only the memories of high attention count.
@@ -63,11 +67,14 @@ def review(
         from moorings.cli.branch import touched
 
         arguments = dict(zip(("before", "after"), touched(project_root(root), diff), strict=True))
+    unfetched: list[str] = []
     with connect(root) as owner:
         if not setting("MOORINGS_URL"):
             owner.call("index_repo", wait=False)
+            unfetched = _fetch(owner, always=bool(shared)) if shared or (shared is None and diff is not None) else []
             wait_for_index(owner, vectors=False)
         reply = owner.call("memory_review" if diff is None else "memory_touched", **arguments)
+        reply |= {"warnings": [*reply.get("warnings", ()), *unfetched]} if unfetched else {}
         if diff is not None:
             reply["tests"], missing = _tests(owner, project_root(root), arguments["after"])
             reply |= {"warnings": [*reply.get("warnings", ()), missing]} if missing else {}
@@ -77,6 +84,11 @@ def review(
     flagged = levels.total()
     if json or format == "json":
         print_json(reply)
+    elif format == "github":
+        folder = project_root(root)
+        prefix = "".join(f"{part}/" for part in folder.relative_to(top_of(folder) or folder).parts)
+        out.print(plain("\n".join(annotations(memories, prefix))))
+        print_warnings(reply)
     else:
         summary = _summary(flagged if diff is None else len(memories), flagged, diff)
         if levels["low"]:
@@ -96,6 +108,14 @@ def review(
         print_warnings(reply)
     if (check or fail_on) and (levels["high"] if fail_on == "high" else flagged):
         sys.exit(_NEEDS_REVIEW)
+
+
+def _fetch(owner: Connection, *, always: bool) -> list[str]:
+    """Returns the warnings. Where the user asked for the shared memories, a review without them would mislead."""
+    fetched = owner.call("share_fetch", always=always)
+    if always and fetched["state"] == "failing":
+        raise MooringsError(fetched["warnings"][-1])
+    return list(fetched.get("warnings", ()))
 
 
 def _is_flagged(memory: Reply) -> bool:
