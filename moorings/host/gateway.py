@@ -29,6 +29,7 @@ class _Call(BaseModel):
     repo: str | None = Field(None, max_length=4096)
     name: str | None = Field(None, max_length=255)
     author: str | None = Field(None, max_length=255)
+    checkout: str | None = Field(None, max_length=255)
 
 
 class GatewayToolbox(Toolbox):
@@ -74,7 +75,7 @@ class GatewayToolbox(Toolbox):
 
     def _introduce(self) -> None:
         """A repo with no remote cannot be made from its alias alone, which would become its name."""
-        registry, (_, alias, name, _) = self._host.engine.registry, self._sender
+        registry, alias, name = self._host.engine.registry, self._sender.repo, self._sender.name
         if alias and name and registry.find(alias) is None:
             registry.reload()
             if registry.find(alias) is None:
@@ -102,9 +103,11 @@ def gateway_routes(host: Host) -> list[BaseRoute]:
         except ValidationError as error:
             problem = error.errors()[0]
             raise MooringsError(f"Bad call. {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name, call.author))
+        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name, call.author, call.checkout))
         return tools.call(
-            call.tool, call.arguments, Caller(repo=call.repo, tier=call.tier, remote=True, author=call.author)
+            call.tool,
+            call.arguments,
+            Caller(repo=call.repo, tier=call.tier, remote=True, author=call.author, checkout=call.checkout),
         )
 
     async def team(request: Request) -> Response:

@@ -47,6 +47,8 @@ class Checkout:
     """The root's path from the repo's top, ending in a slash. Empty if it is the top."""
     created_at: str
     gone_since: str | None = None
+    owner: str | None = None
+    """The name of the principal who uploads it. None for one on a server's own disk."""
 
 
 def new_repo(name: str, alias: str) -> Repo:
@@ -198,7 +200,10 @@ class Registry:
         return checkout
 
     def save_checkout(self, checkout: Checkout) -> None:
-        self._write(lambda: self._collection.records.put("checkout", checkout.id, asdict(checkout)))
+        record = asdict(checkout)
+        if checkout.owner is None:
+            del record["owner"]  # earlier releases refuse a key that they do not know
+        self._write(lambda: self._collection.records.put("checkout", checkout.id, record))
 
     def remove_checkout(self, checkout: Checkout) -> None:
         self._write(lambda: self._collection.records.delete("checkout", checkout.id))

@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from moorings_core import schema
 from moorings_core.errors import MooringsError
@@ -17,6 +18,8 @@ _EXACT = "scope:"
 _OWN_REPO = re.compile(r"\./?|(?:current|this|my|own)(?:[ _-]?(?:repo|repository|project))?|here|default|cwd", re.I)
 """What agents write when they mean the repo that they are in."""
 
+Role = Literal["read", "write", "admin"]
+
 
 @dataclass(frozen=True)
 class Principal:
@@ -24,7 +27,19 @@ class Principal:
 
     name: str = "the owner"
     repos: frozenset[str] | None = None
-    """The ids of the repos whose memories they may read and write. None for all."""
+    """The ids of the repos whose code and memories they may see. None for all."""
+    workspaces: frozenset[str] | None = None
+    """The workspaces whose memories they may see. None for all."""
+    role: Role = "admin"
+    named: bool = False
+    """They hold a named token, so `name` is a person's, and not just what a client says."""
+
+    def sees_repo(self, repo: Repo) -> bool:
+        return self.repos is None or not self.repos.isdisjoint(repo.ids)
+
+    def sees_checkout(self, checkout: Checkout) -> bool:
+        """An uploaded checkout is for its owner alone, even among admins."""
+        return checkout.owner in (None, self.name) and (self.repos is None or checkout.repo in self.repos)
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,8 @@ class Caller:
     """Its files are on another machine, and it reaches this one through MOORINGS_URL."""
     author: str | None = None
     """What it calls its user."""
+    checkout: str | None = None
+    """The id of the checkout that it uploads."""
 
 
 @dataclass(frozen=True)
@@ -134,13 +151,16 @@ def _exact(registry: Registry, checkout_id: str, repo_id: str, name: str) -> Sco
 
 
 def _own(registry: Registry, caller: Caller) -> Scope | None:
+    uploaded = registry.checkout(caller.checkout) if caller.checkout else None
+    if uploaded and uploaded.owner and caller.principal.sees_checkout(uploaded):
+        return Scope(registry.repo(uploaded.repo), uploaded)
     if caller.root and is_project(caller.root):
         return _of_folder(registry, caller.root, caller.repo)
     return _named(registry, caller, caller.repo, create=True) if caller.repo else None
 
 
 def _of(registry: Registry, repo: Repo) -> Scope:
-    return Scope(repo, next(iter(registry.checkouts(repo)), None))
+    return Scope(repo, next((each for each in registry.checkouts(repo) if each.owner is None), None))
 
 
 def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Scope:

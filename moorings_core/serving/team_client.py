@@ -30,6 +30,8 @@ class Sender(NamedTuple):
     name: str | None = None
     """With such an alias, what to call the repo if it is new."""
     author: str | None = None
+    checkout: str | None = None
+    """The id of the checkout that it uploads."""
 
 
 class TeamClient:
