@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from moorings_core import schema
 from moorings_core.errors import MooringsError
-from moorings_core.memory_schema import MEMORY_LAYOUT
+from moorings_core.memory_schema import MEMORY_LAYOUT, SERVER_INDEXES
 from moorings_core.partitioning.partitions import Partitions
 from moorings_core.partitioning.routed import RoutedStore
 from moorings_core.records import Records
@@ -199,7 +199,7 @@ def _open_stores(settings: Settings, tell: Callable[[str], None]) -> tuple[Route
         client = connect(settings.qdrant_url, key.get_secret_value() if key else None)
         layout = Layout(
             [*schema.CODE_LAYOUT.sparse_vectors, *MEMORY_LAYOUT.sparse_vectors],
-            {**schema.CODE_LAYOUT.indexes, **MEMORY_LAYOUT.indexes},
+            {**schema.CODE_LAYOUT.indexes, **MEMORY_LAYOUT.indexes, **SERVER_INDEXES},
         )
         shards, replicas = settings.qdrant_shard_number, settings.qdrant_replication_factor
         store = routed("all", lambda each: ServerStore(client, each, layout, shards=shards, replicas=replicas))

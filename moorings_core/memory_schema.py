@@ -1,9 +1,9 @@
-"""The vectors and payload indexes of memories and records. Every field that is filtered on is listed here."""
+"""The vectors and payload indexes of memories and records. Only the user's own keys are filtered on without one."""
 
 from itertools import chain
 
 from moorings_core import schema
-from moorings_core.store.base import Layout
+from moorings_core.store.base import IndexType, Layout
 
 TYPE = "metadata.type"
 TOPIC = "metadata.topic"
@@ -37,3 +37,10 @@ MEMORY_LAYOUT = Layout(
         HAPPENED_AT: "datetime",
     },
 )
+
+SERVER_INDEXES: dict[str, IndexType] = {
+    "state.value.checkout": "keyword",
+    "metadata.priority": "float",
+    **{f"metadata.{key}": "keyword" for key in ("status", "source", "file", "applies_to", "branch", "author")},
+}
+"""Filters on these always come with a narrower one. Only a server's strict mode wants an index for them."""

@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     moorings_home: _Folder = Field(default_factory=defaults.home)
     """Holds the embedded store, backups and logs. Default: the platform's data folder."""
     qdrant_url: _Url | None = None
-    """A Qdrant server, 1.18 or later. Unset: the embedded store."""
+    """A Qdrant server, 1.18 or later, or a cluster's nodes separated by commas. Unset: the embedded store."""
     qdrant_api_key: SecretStr | None = None
     """That server's API key."""
     qdrant_shard_number: int = Field(1, ge=1)

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 
 from moorings_core.errors import UnavailableError
-from moorings_core.store.base import Point, Store
-from moorings_core.store.filters import Eq, Filter, IsEmpty
+from moorings_core.store.base import Payload, Point, Store
+from moorings_core.store.filters import Filter, In, IsEmpty
 
 _WRITE = "state.write"
 _REMEMBERED_WRITES = 16
@@ -33,17 +33,23 @@ def modify(
         if wanted is None:
             return current
         mark = secrets.token_hex(4)
-        marks = f"{mark} {before.get('writes', '')}".split()[:_REMEMBERED_WRITES]
+        marks = [mark, *_marks(before)][:_REMEMBERED_WRITES]
         state = {**wanted.payload.get("state", {}), "write": mark, "writes": " ".join(marks)}
         wanted = wanted._replace(payload={**wanted.payload, "state": state})
         with _LOCKS[hash(point_id) % len(_LOCKS)]:
             if current is None:
                 store.insert([wanted])
             else:
-                unchanged: Filter = Eq(_WRITE, before["write"]) if "write" in before else IsEmpty(_WRITE)
+                # An earlier mark is that of a copy which missed a failed write, and now catches up.
+                unchanged: Filter = In(_WRITE, _marks(before)) if "write" in before else IsEmpty(_WRITE)
                 store.upsert([wanted], only_if=unchanged)
             stored = store.get([point_id], fields=["state.writes"])
         if any(mark in each.payload.get("state", {}).get("writes", "") for each in stored):
             return wanted
         time.sleep(random.uniform(0, _BACKOFF_SECONDS * min(attempt + 1, 10)))
     raise UnavailableError(f"Other writers kept changing {point_id}, so this change was not made. Try again.")
+
+
+def _marks(state: Payload) -> list[str]:
+    """Latest first."""
+    return str(state.get("writes") or state.get("write", "")).split()

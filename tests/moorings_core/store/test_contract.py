@@ -167,3 +167,14 @@ def test_preparing_adds_a_sparse_vector_that_the_store_lacks(store):
         [Query("later", Sparse([7], [1.0]), EVERYTHING, 5), Query("terms", Sparse([2], [1.0]), EVERYTHING, 5)]
     )
     assert ([hit.id for hit in new], [hit.id for hit in old]) == ([ABSENT], [A])
+
+
+def test_a_copy_that_missed_a_write_catches_up_with_the_next(store, monkeypatch):
+    def count(current):
+        return current._replace(payload=current.payload | {"count": current.payload.get("count", 0) + 1})
+
+    missed, latest = (modify(store, A, count) for _ in range(2))
+    store.upsert([missed])
+    answers, get = [[latest]], store.get  # as another copy would answer
+    monkeypatch.setattr(store, "get", lambda *given, **more: answers.pop() if answers else get(*given, **more))
+    assert modify(store, A, count).payload["count"] == store.get([A])[0].payload["count"] == 3
