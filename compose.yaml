@@ -20,7 +20,7 @@ x-service: &service
 x-environment: &environment
   QDRANT_URL: http://qdrant:6333
   QDRANT_API_KEY: ${QDRANT_API_KEY:-}
-  MOORINGS_TOKEN: ${MOORINGS_TOKEN:-}
+  MOORINGS_TOKEN: ${MOORINGS_TOKEN:?run `make .env` first, which writes a fresh token and a key for Qdrant}
   MOORINGS_HOST: 0.0.0.0
   MOORINGS_MEMORY_PORT: "8000"
   MOORINGS_INDEXER_PORT: "8001"

@@ -14,7 +14,7 @@ resources:
   - indexer.yaml
   - backup.yaml
   - network-policy.yaml
-  - ingress.yaml
+  - gateway.yaml
 configMapGenerator:
   - name: moorings-settings
     literals:

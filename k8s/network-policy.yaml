@@ -23,7 +23,7 @@ spec:
       ports:
         - {port: 6333}
 ---
-# Label the namespaces of the ingress controller and of Prometheus with moorings-client=true.
+# Label the namespaces of the gateway's proxies and of Prometheus with moorings-client=true.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -36,7 +36,7 @@ def start(name, dotenv, places, folder):
     places = places | {"/data": str(folder / name), "/models": str(Settings().moorings_model_cache)}
 
     def local(text):
-        text = re.sub(r"\$\{(\w+):-([^}]*)\}", lambda found: dotenv.get(found[1]) or found[2], text)
+        text = re.sub(r"\$\{(\w+):[-?]([^}]*)\}", lambda found: dotenv.get(found[1]) or found[2], text)
         return re.sub("|".join(map(re.escape, places)), lambda found: places[found[0]], text)
 
     env = dotenv | {key: local(value) for key, value in SERVICES[name]["environment"].items()}
