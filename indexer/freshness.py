@@ -59,7 +59,9 @@ class FreshIndex(IndexedCheckouts):
             self._index.refresh(checkout, self._outdated(live, paths))
 
     def last_change(self, checkout: Checkout, path: str, symbol: Symbol) -> Commit | None:
-        found = history_of(checkout, path, symbol if symbol.name else None, 1) if self._index.live(checkout) else None
+        if not self._index.has_git(checkout):
+            return None
+        found = history_of(checkout, path, symbol if symbol.name else None, 1)
         is_saved = symbol.name or git(Path(checkout.root), "hash-object", "--no-filters", "--", path) == git(
             Path(checkout.root), "rev-parse", f"HEAD:./{path}"
         )

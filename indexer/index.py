@@ -51,7 +51,10 @@ _FILES_PER_DELETE = 64
 def no_project(caller: Caller) -> str:
     """What to tell a caller for whom nothing is indexed."""
     if caller.remote:
-        return "The team's indexer does not have this repo's code. `moorings repo list` shows what it has."
+        return (
+            "The team's indexer does not have this repo's code. `moorings repo list` shows what it has, "
+            "and `moorings index --upload` sends it yours."
+        )
     return f"No project is indexed. {_HOW_TO_INDEX}"
 
 
@@ -95,6 +98,25 @@ class CodeIndex:
             return None
         with self._lock:
             return self._open(checkout)
+
+    def receive(self, checkout: Checkout, source: Callable[[], FileSource]) -> LiveCheckout | None:
+        """Index an uploaded checkout in this process. None while another holds its lease."""
+        with self._lock:
+            if (live := self._live.get(checkout.id)) and live.sync.checkout.repo == checkout.repo:
+                return live
+            self.release(checkout)
+            return self._start(checkout, source()) if self._lease(checkout) else None
+
+    def release(self, checkout: Checkout) -> None:
+        """Stop indexing a checkout. Its points stay."""
+        with self._lock:
+            if live := self._live.pop(checkout.id, None):
+                live.stop()
+                self._lease(checkout, 0)
+
+    def has_git(self, checkout: Checkout) -> bool:
+        """Whether its folder is here, so that git can be asked about it."""
+        return checkout.owner is None and self.live(checkout) is not None
 
     def watched(self) -> list[LiveCheckout]:
         return list(self._live.values())
@@ -151,7 +173,7 @@ class CodeIndex:
 
     def settle_commits(self, checkout: Checkout) -> list[str]:
         """Index new commits for a moment, and return a warning for each part of the history that is not covered."""
-        if self.live(checkout):
+        if self.has_git(checkout):
             with self.engine.activity.waiting():
                 self.commits.update(checkout, _HISTORY_STEP_SECONDS)
         return self.commits.gaps(checkout)
@@ -203,7 +225,8 @@ class CodeIndex:
             for live in self.watched():
                 if not self._lease(live.sync.checkout):
                     self._live.pop(live.sync.checkout.id).stop()
-                    self.standby.add(live.sync.checkout.id)
+                    if live.sync.checkout.owner is None:  # an upload goes to whichever process its laptop reaches
+                        self.standby.add(live.sync.checkout.id)
             for checkout in filter(None, map(self.engine.registry.checkout, list(self.standby))):
                 self._open(checkout)
 
@@ -216,8 +239,8 @@ class CodeIndex:
         self.texts.close()
 
     def _source(self, checkout: Checkout) -> FileSource | None:
-        """None if its files are another machine's."""
-        here = checkout.machine == self.engine.registry.machine
+        """None if its files are another machine's, which `receive` is given a source for."""
+        here = checkout.owner is None and checkout.machine == self.engine.registry.machine
         return DiskSource(Path(checkout.root), self.engine.settings.moorings_home) if here else None
 
     def _lease(self, checkout: Checkout, seconds: float = _LEASE_SECONDS) -> bool:
@@ -233,6 +256,9 @@ class CodeIndex:
         if not (source := self._source(checkout)) or not self._lease(checkout):
             self.standby.add(checkout.id)
             return None
+        return self._start(checkout, source)
+
+    def _start(self, checkout: Checkout, source: FileSource) -> LiveCheckout:
         live = LiveCheckout(self.engine, checkout, source, self._retired, self.texts, lambda: self._changed(checkout))
         self._live[checkout.id] = live
         self.standby.discard(checkout.id)
@@ -241,7 +267,8 @@ class CodeIndex:
         return live
 
     def _index_commits(self) -> bool:
-        due = [live.sync.checkout for live in self.watched() if live.complete and live.source.is_available()]
+        whole = (live.sync.checkout for live in self.watched() if live.complete and live.source.is_available())
+        due = [checkout for checkout in whole if checkout.owner is None]
         return not all([self.commits.update(checkout, _HISTORY_STEP_SECONDS) for checkout in due])  # noqa: C419
 
     def _changed(self, checkout: Checkout) -> None:

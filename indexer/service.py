@@ -9,6 +9,7 @@ from indexer.arguments import CheckoutArguments
 from indexer.index import CodeIndex, no_project
 from indexer.search.context import ContextSearch, ContextSearchArguments
 from indexer.status import status
+from indexer.uploads.tools import upload_service
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller, resolve
 from moorings_core.serving.tools import Reply, Service, Tool
@@ -47,7 +48,7 @@ def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
         """Check a known repo against its files now. It is rarely needed: edits are indexed as they are saved."""
         _, checkouts = index.scope(caller, arguments.repo)
         lives = [live for checkout in checkouts if (live := index.live(checkout))]
-        if not lives and index.standby.isdisjoint(checkout.id for checkout in checkouts):
+        if not lives and not any(checkout.owner or checkout.id in index.standby for checkout in checkouts):
             raise MooringsError("That repo's files are not on this machine." if checkouts else no_project(caller))
         for live in lives:
             live.check(rebuild=arguments.rebuild)
@@ -61,4 +62,5 @@ def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
         Tool(index_status, "essential", "reads"),
         Tool(index_repo, "standard", "sets"),
     ]
-    return Service(tools, index.jobs, _INSTRUCTIONS, close=index.close)
+    uploads = upload_service(index)
+    return Service([*tools, *uploads.tools], [*index.jobs, *uploads.jobs], _INSTRUCTIONS, close=index.close)

@@ -47,15 +47,15 @@ def _describe(index: CodeIndex, checkout: Checkout) -> dict[str, Any]:
         "gone_since": checkout.gone_since,
     }
     if live is None:
-        return described | {
-            "watcher": "another process" if checkout.id in index.standby else "not on this machine, or gone"
-        }
+        absent = "uploads" if checkout.owner else "not on this machine, or gone"
+        return described | {"watcher": "another process" if checkout.id in index.standby else absent}
+    told_by = "uploads" if checkout.owner else "events"
     skipped = live.sync.skipped()
     return described | {
         "state": "failed" if live.job.error else described["state"],
         "error": live.job.error,
         "progress": {"done": live.sync.done, "total": live.sync.total} if reading else None,
-        "watcher": f"polling ({live.source.watch_problem})" if live.source.watch_problem else "events",
+        "watcher": f"polling ({live.source.watch_problem})" if live.source.watch_problem else told_by,
         "lag_seconds": round(live.lag, 2),
         "skipped_count": len(skipped),
         "skipped": _listed(skipped),

@@ -15,3 +15,10 @@ NOTEBOOK_BYTES = 32 * 1024 * 1024
 """With its outputs, which are not indexed."""
 REQUEST_BYTES = 64 * 1024 * 1024
 """Room for a full batch of the largest memories."""
+UPLOADED_FILES = 100_000
+UPLOADED_BYTES = 1024 * 1024 * 1024
+"""Both are for one checkout."""
+UPLOADS_PER_TOKEN = 200
+UPLOAD_BATCH_FILES = 64
+"""A batch is indexed before it is answered, and an edit waits for one batch at most."""
+PATH_CHARACTERS = 1_024

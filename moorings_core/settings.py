@@ -56,6 +56,8 @@ class Settings(BaseSettings):
 
     moorings_history_commits: int = Field(5000, ge=0, le=100_000)
     """How many of a checkout's latest commits are indexed. 0 turns that off."""
+    moorings_upload_expiry_days: float = Field(14, gt=0)
+    """The indexer removes an uploaded checkout whose laptop has not called for this long."""
 
     memory_sse_enabled: bool = False
     """Have `context_search` ask the memory server at `MEMORY_MCP_URL`."""

@@ -160,7 +160,7 @@ class SymbolGraph:
             (each.file, each.symbol) for each in answer.lookup.definitions
         ]
         for file, symbol in subjects[:_NAMED_DEFINITIONS] or [(file, None) for file in answer.files[:1]]:
-            if not self._index.live(checkout):
+            if not self._index.has_git(checkout):
                 answer.warnings += [_WHOLE_FILE, *self._index.commits.gaps(checkout)]
                 commits |= {each.commit: each for each in self._index.commits.touching(checkout, file.path)[:limit]}
             elif found := history_of(checkout, file.path, symbol if symbol and symbol.fingerprint else None, limit):

@@ -18,6 +18,7 @@ from moorings_core.store.filters import AllOf, Eq, Filter, HasId, In
 
 NO_GIT = "This folder has no git history."
 SHALLOW = "This is a shallow clone, so earlier commits are not covered. `git fetch --unshallow` brings them."
+_NOT_UPLOADED = "Commits are not uploaded, so only those of the team's own checkout are covered."
 _RECORD = "history"
 _DIGITS = 12
 """Of a commit's hash, in its point's id and in the record."""
@@ -86,6 +87,8 @@ class CommitIndex:
 
     def gaps(self, checkout: Checkout) -> list[str]:
         """A warning for each part of the history that is not covered."""
+        if checkout.owner:
+            return [_NOT_UPLOADED, *(gap for each in self._teams(checkout) for gap in self.gaps(each))]
         record = self._records.get(_RECORD, checkout.id) or {"git": True}
         if not record["git"]:
             return [NO_GIT]
@@ -131,10 +134,18 @@ class CommitIndex:
 
     def _find(self, checkout: Checkout, vector: Sparse, limit: int) -> list[tuple[float, Commit]]:
         """Another checkout's commits, as on its own branch, are left out."""
-        own = set(self._listed(checkout))
+        own = {
+            commit
+            for each in (self._teams(checkout) if checkout.owner else [checkout])
+            for commit in self._listed(each)
+        }
         [hits] = self._store.search([Query(schema.COMMIT_TERMS, vector, _of_repo([checkout.repo]), limit, True)])
         found = [(hit.score, Commit.of(Point(hit.id, hit.payload))) for hit in hits]
         return [(score, commit) for score, commit in found if commit.commit[:_DIGITS] in own]
+
+    def _teams(self, uploaded: Checkout) -> list[Checkout]:
+        """The checkout whose history stands in for an uploaded one's, if there is any."""
+        return [each for each in self._engine.registry.checkouts() if each.repo == uploaded.repo and not each.owner][:1]
 
     def _listed(self, checkout: Checkout) -> list[str]:
         return str((self._records.get(_RECORD, checkout.id) or {}).get("commits", "")).split()

@@ -129,11 +129,16 @@ def _reason_to_skip(path: str, status: os.stat_result) -> str | None:
         return "a link"
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
+    return reason_to_withhold(path, status.st_size)
+
+
+def reason_to_withhold(path: str, size: int) -> str | None:
+    """Why a file of this name and size is not indexed, if it is not."""
     if is_secret_file(path.rpartition("/")[2]):
         return "may hold secrets"
     if path.lower().endswith(_BINARY):
         return "binary"
-    if status.st_size > size_limit(path):
+    if size > size_limit(path):
         return f"larger than {size_limit(path) >> 20} MB"
     return None
 

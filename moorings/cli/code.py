@@ -21,7 +21,7 @@ from moorings.cli.common import (
     print_memory,
     print_warnings,
 )
-from moorings.cli.progress import wait_for_index
+from moorings.cli.progress import wait_for_index, wait_for_upload
 from moorings.cli.sync import print_sync, sharing_status, sync_status
 from moorings.owner.address import setting
 from moorings_core import limits
@@ -37,15 +37,24 @@ def register(app: App) -> None:
         app.command(command)
 
 
-def index(root: Root = None, *, rebuild: Flag = False, json: Json = False) -> None:
+def index(root: Root = None, *, rebuild: Flag = False, upload: bool | None = None, json: Json = False) -> None:
     """Index a project, and return when its vectors are complete.
 
     Args:
         rebuild: Index unchanged files again too. Memories are not touched.
+        upload: With MOORINGS_URL: send this checkout's files to the team's indexer from now on, unpushed edits
+            included, for you alone. --no-upload stops that, and removes them there.
     """
+    if upload is not None and not setting("MOORINGS_URL"):
+        raise MooringsError("--upload and --no-upload need MOORINGS_URL, the address of a team's services.")
     with connect(root, index=False) as owner:
+        if upload is False:
+            _print_removal(owner.call("index_upload", enable=False), json)
+            return
         if not setting("MOORINGS_URL"):
             owner.call("index_root")
+        elif owner.call("index_upload", enable=upload, check=True):
+            wait_for_upload(owner)
         owner.call("index_repo", rebuild=rebuild, wait=False)
         _print_status(wait_for_index(owner, vectors=True), json)
 
@@ -192,6 +201,13 @@ def _print_matches(reply: Reply) -> None:
     print_warnings(reply)
 
 
+def _print_removal(reply: Reply, json: bool) -> None:
+    if json:
+        print_json(reply)
+    else:
+        out.print("This checkout is not uploaded." + " The server's copy was removed." * reply["removed"])
+
+
 def _print_status(reply: Reply, json: bool) -> None:
     if json:
         print_json(reply)
@@ -218,6 +234,9 @@ def _print_status(reply: Reply, json: bool) -> None:
                 out.print(plain(f"  {key.replace('_', ' ')}: {each['path']} ({each['reason']})", "dim"))
         if (more := checkout.get("skipped_count", 0) - _SHOWN_SKIPPED) > 0:
             out.print(plain(f"  and {more:,} more skipped", "dim"))
+    if upload := reply.get("upload"):
+        counts = "{done:,} of {total:,} files; lately {sent:,} sent and {reused:,} found on the server".format(**upload)
+        out.print(plain(f"upload: {upload['state']}, {counts}"))
     micro = f", up to {reply['micro_chunks']} micro-chunks a file" if reply["micro_chunks"] else ""
     out.print(plain(f"{reply['store']}\nmodel {reply['model']}{micro}", "dim"))
     print_sync(reply)

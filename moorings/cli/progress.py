@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.4
 """A shorter wait shows nothing."""
 _FIRST_PAUSE, _LAST_PAUSE = 0.02, 0.5
+_UPLOAD_PAUSE = 0.05
 
 
 def wait_for_index(connection: Connection, *, vectors: bool) -> Reply:
@@ -36,6 +37,20 @@ def wait_for_index(connection: Connection, *, vectors: bool) -> Reply:
                 bar.update(bar.task_ids[0], description=label, completed=counts["done"], total=counts["total"] or None)
             time.sleep(pause)
             pause = min(max(pause, (time.monotonic() - started) / 30), _LAST_PAUSE)
+
+
+def wait_for_upload(connection: Connection) -> None:
+    """Return once the team's indexer has the checkout as it is now, or at once if it is not uploaded."""
+    started, bar = time.monotonic(), None
+    with ExitStack() as stack:
+        while (upload := connection.call("index_upload")).get("state") == "uploading":
+            if bar is None and err.is_terminal and time.monotonic() - started > _QUIET_SECONDS:
+                bar = stack.enter_context(_bar())
+            if bar:
+                bar.update(bar.task_ids[0], description="Uploading", completed=upload["done"], total=upload["total"])
+            time.sleep(_UPLOAD_PAUSE)
+    if "error" in upload:
+        raise MooringsError(f"{upload['error']} The upload goes on by itself when it can.")
 
 
 def _bar() -> "Progress":

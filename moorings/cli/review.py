@@ -11,7 +11,7 @@ from cyclopts import App
 from moorings.cli.annotations import annotations
 from moorings.cli.common import Flag, Json, Reply, Root, connect, err, out, plain, print_json, print_warnings
 from moorings.cli.memory_options import place_of
-from moorings.cli.progress import wait_for_index
+from moorings.cli.progress import wait_for_index, wait_for_upload
 from moorings.owner.address import project_root, setting
 from moorings.owner.connection import Connection
 from moorings_core import limits
@@ -73,6 +73,8 @@ def review(
             owner.call("index_repo", wait=False)
             unfetched = _fetch(owner, always=bool(shared)) if shared or (shared is None and diff is not None) else []
             wait_for_index(owner, vectors=False)
+        else:
+            wait_for_upload(owner)
         reply = owner.call("memory_review" if diff is None else "memory_touched", **arguments)
         reply |= {"warnings": [*reply.get("warnings", ()), *unfetched]} if unfetched else {}
         if diff is not None:

@@ -25,8 +25,15 @@ Directory = dict[str, list[str]]
 
 def collection_of(repo_id: str, main_name: str) -> str:
     """The main collection's name is part of the digest, so that two teams on one server never share a repo's."""
-    name = re.sub(r"[^a-z0-9_.-]+", "-", re.sub(r"-[0-9a-f]{8}$", "", repo_id.lower())).strip("-._")[:40] or "repo"
-    return f"{name}-{hashlib.blake2b(f'{main_name}/{repo_id}'.encode(), digest_size=4).hexdigest()}"
+    return f"{_slug(re.sub(r'-[0-9a-f]{8}$', '', repo_id.lower()))}-{_digest(repo_id, main_name)}"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9_.-]+", "-", name.lower()).strip("-._")[:40] or "repo"
+
+
+def _digest(label: str, main_name: str) -> str:
+    return hashlib.blake2b(f"{main_name}/{label}".encode(), digest_size=4).hexdigest()
 
 
 class Partitions:
@@ -92,18 +99,25 @@ class Partitions:
         shares: dict[str, list[Point]] = defaultdict(list)
         for point in points:
             existing = found.get(_leader(point))
-            shares[existing[0] if existing else self._first_home(point)].append(point)
+            shares[existing[0] if existing else self._first_home(point, directory)].append(point)
         for name, share in shares.items():
             labels = {label for point in share for label in _labels(point)}
             if name and not labels.issubset(directory.get(name, ())):
                 self._announce(name, labels)
         return {self._store(name): share for name, share in shares.items()}
 
+    def set_apart(self, checkout: str, folder: str) -> None:
+        """Where repos are kept apart, give a checkout's code a collection of its own, named after its folder."""
+        if self._apart:
+            self._announce(f"{_slug(folder)}-{checkout}-{_digest(checkout, self._main_name)}", {checkout})
+
     def close(self) -> None:
         for store in (*self._opened.values(), self.main):
             store.close()
 
-    def _first_home(self, point: Point) -> str:
+    def _first_home(self, point: Point, directory: Directory) -> str:
+        if (checkout := _checkout(point)) and (own := [name for name in directory if f"-{checkout}-" in name]):
+            return own[0]
         repo = next(iter(_labels(point)), schema.EVERY_REPO)
         return collection_of(repo, self._main_name) if self._apart and repo != schema.EVERY_REPO else ""
 
