@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, NotRequired
 import orjson
 from typing_extensions import TypedDict
 
+from memory_server.model.checks import checked_time
 from memory_server.model.memory import TOMBSTONE, VERSION, Memory, Outcomes, Usage
 from memory_server.storage import entries
 from memory_server.storage.merging import latest_links, merged, merged_record
@@ -21,6 +22,8 @@ MOST_BYTES = 8 * 1024 * 1024
 _VERSIONS = 20
 """The same on every machine, whatever each keeps itself, so that they agree on a bundle."""
 _LARGEST_COUNT = 2**31
+_MOST_LEVELS = 100
+"""The embedded store takes JSON of over 128 levels, and then cannot read it back."""
 
 
 class Bundle(NamedTuple):
@@ -79,6 +82,8 @@ def decoded(data: bytes) -> Bundle:
         raise MooringsError(f"It is not JSON: {error}.") from None
     if isinstance(given, dict) and isinstance(newer := given.get("format"), int) and newer > FORMAT:
         raise MooringsError(f"It is of format {newer}. Upgrade Moorings here.")
+    if _is_too_deep(given):
+        raise MooringsError(f"It has more than {_MOST_LEVELS} levels.")
     parts = entries.checked(_Encoded, given)
     if "repo" in parts:
         return Bundle.of_repo(entries.read_repo(parts["repo"]))
@@ -87,9 +92,13 @@ def decoded(data: bytes) -> Bundle:
     memory, *history = (public(entries.read_memory(each)) for each in [parts.get("memory"), *parts.get("history", ())])
     if any(each.id != memory.id for each in history):
         raise MooringsError("Its history is of another memory.")
-    if not all(0 < each.revision < _LARGEST_COUNT for each in (memory, *history)) or not _has_sound_counts(memory):
-        raise MooringsError("A revision, a link or an outcome has a number that is out of range.")
-    return Bundle(memory.id, memory, _latest(memory, history))
+    if not all(map(_has_sound_counts, (memory, *history))):
+        raise MooringsError("A revision, an anchor, a link or an outcome has a number that is out of range.")
+    outcomes = {
+        origin: each._replace(reinforced_at=each.reinforced_at and checked_time(each.reinforced_at, "A time"))
+        for origin, each in memory.outcomes.items()
+    }
+    return Bundle(memory.id, replace(memory, outcomes=outcomes), _latest(memory, history))
 
 
 def joined(copies: Sequence[Bundle]) -> Bundle:
@@ -124,7 +133,21 @@ def _has_sound_counts(memory: Memory) -> bool:
         return all(0 <= number < _LARGEST_COUNT for number in each[:4]) and each.signal <= each.weight * 1.001
 
     links = all(0 <= link.weight <= 1 and 0 < link.serial < _LARGEST_COUNT for link in memory.links)
-    return links and all(map(is_sound, memory.outcomes.values()))
+    anchors = all(
+        0 <= number < _LARGEST_COUNT
+        for anchor in memory.anchors
+        for number in (anchor.line, *anchor.doubts.values(), *(each.line for each in anchor.earlier))
+    )
+    return 0 < memory.revision < _LARGEST_COUNT and links and anchors and all(map(is_sound, memory.outcomes.values()))
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MOST_LEVELS):
+        parts = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [item for part in parts for item in part]):
+            return False
+    return True
 
 
 def _hashed(kind: str, key: str) -> str:

@@ -1,13 +1,15 @@
 """What an exchange of files carries: a whole store, or what a team may see of one repo."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Protocol, TypeVar
 
 from memory_server.memories import Memories
 from memory_server.model.checks import checked_metadata, checked_text, refuse_credentials
-from memory_server.model.memory import ACTIVE_HOURS, DEFAULT_METADATA, TOMBSTONE, TRANSCRIPT, Memory
+from memory_server.model.memory import ACTIVE_HOURS, CAPTURED, DEFAULT_METADATA, TOMBSTONE, TRANSCRIPT, Memory
+from memory_server.organising.review import FOR_REVIEW
 from memory_server.storage.repository import pages
 from memory_server.sync.bundles import Bundle
 from memory_server.sync.incoming import is_needed
@@ -94,7 +96,7 @@ class OneRepo:
                     ):
                         yield _filed(bundle, _THIS_REPO)
                 elif bundle.memory and _is_shared(bundle.memory, own) and not _was_never_accepted(bundle):
-                    memory, *history = (self._signed(each) for each in bundle.versions if _is_shared(each, own))
+                    memory, *history = (self._for_team(each) for each in bundle.versions if _is_shared(each, own))
                     yield _filed(Bundle(bundle.subject, memory, history), _THIS_REPO)
 
     def others(self) -> Iterable[Bundle]:
@@ -105,7 +107,10 @@ class OneRepo:
             return _filed(bundle, _THIS_REPO)
         if bundle.memory is None:
             raise MooringsError("Only memories are shared through git.")
-        memory, *history = map(_checked, bundle.versions)
+        memory, history = _checked(bundle.memory), []
+        for version in bundle.history:
+            with suppress(MooringsError):  # or no edit could mend a memory that once held a credential
+                history.append(_checked(version))
         return _filed(Bundle(bundle.subject, memory, history), _THIS_REPO)
 
     def taken(self, bundles: Sequence[Bundle]) -> Iterator[Bundle]:
@@ -130,10 +135,14 @@ class OneRepo:
         repo = self._memories.engine.registry.repo(self._repo_id)
         return repo.ids if repo else [self._repo_id]
 
-    def _signed(self, memory: Memory) -> Memory:
+    def _for_team(self, memory: Memory) -> Memory:
+        """With an author, and without what capture has quoted from a conversation."""
+        metadata = memory.metadata
+        if metadata.get("source") == CAPTURED:
+            metadata = {key: value for key, value in metadata.items() if key not in FOR_REVIEW}
         if self._author and memory.origin == self._memories.repository.origin:
-            return replace(memory, metadata={"author": self._author} | memory.metadata)
-        return memory
+            metadata = {"author": self._author} | metadata
+        return replace(memory, metadata=metadata)
 
 
 def _held(memories: Memories, bundles: Sequence[Bundle]) -> dict[str, Memory]:
@@ -146,9 +155,12 @@ def _is_shared(memory: Memory, repo_ids: Sequence[str]) -> bool:
 
 
 def _was_never_accepted(bundle: Bundle) -> bool:
-    """A candidate that was archived."""
-    states = {each.lifecycle for each in bundle.versions}
-    return "candidate" in states and "active" not in states
+    """A candidate that was archived. Its quotation tells that even where its first version is no longer kept."""
+    proposed = any(
+        each.lifecycle == "candidate" or (each.metadata.get("source") == CAPTURED and "excerpt" in each.metadata)
+        for each in bundle.versions
+    )
+    return proposed and all(each.lifecycle != "active" for each in bundle.versions)
 
 
 def _filed(bundle: Bundle, repo_id: str) -> Bundle:

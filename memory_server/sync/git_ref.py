@@ -25,7 +25,7 @@ class RefusedError(GitError):
 
 def remote_tip(folder: Path, remote: str, seconds: float = _LOOK_SECONDS) -> str | None:
     """The commit that the remote's ref is at."""
-    lines = run_git(folder, "ls-remote", "--", remote, REF, timeout=seconds).decode().splitlines()
+    lines = run_git(folder, "ls-remote", "--", remote, REF, timeout=seconds).decode(errors="replace").splitlines()
     return next((commit for commit, _, name in (line.partition("\t") for line in lines) if name == REF), None)
 
 

@@ -79,7 +79,7 @@ class Replica:
             except BaseException:
                 self.note(StoreChange(written=list(noted)))
                 if sweep:
-                    self._sweep_at = 0.0
+                    self.sweep_next()
                 raise
             self.progress.synced_at = clock.now()
 
@@ -95,7 +95,10 @@ class Replica:
             if len(self._noted) < _MOST_NOTED:
                 self._noted.update(change.written, change.deleted, owners)
             else:
-                self._sweep_at = 0.0
+                self.sweep_next()
+
+    def sweep_next(self) -> None:
+        self._sweep_at = 0.0
 
     def close(self) -> None:
         if self.exchange:

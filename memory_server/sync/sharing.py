@@ -70,6 +70,7 @@ class SharedRepo:
         """The remote takes no pushes from this user. Memories are still received."""
         self.tried_at = -_POLL_SECONDS
         self._memories = memories
+        self._repo = memories.engine.registry.repo(share.repo)
         self.replicas = [
             Replica(memories, partial(self._exchange, each)) for each in sources(Path(share.root), share.remote)
         ]
@@ -82,6 +83,9 @@ class SharedRepo:
     def sync(self, *, now: bool = False) -> None:
         """A failure is kept in `error`. One of a fork's upstream does not count."""
         self.tried_at = time.monotonic()
+        if (repo := self._memories.engine.registry.repo(self.share.repo)) != self._repo:
+            self._repo = repo
+            self.replicas[-1].sweep_next()  # a merge of repos adds memories, and writes none
         *upstream, own = (replica.sync_now if now else replica.sync for replica in self.replicas)
         try:
             if _url(Path(self.share.root), self.share.remote) != self.share.url:
@@ -119,7 +123,17 @@ class Sharing:
         return list(self._load().values())
 
     def of(self, repo: Repo) -> SharedRepo | None:
-        return next((each for each in self.all() if each.share.repo in repo.ids), None)
+        """Repos that were merged may have one each. One that is on comes first."""
+        found = [each for each in self.all() if each.share.repo in repo.ids]
+        return max(found, key=lambda each: each.share.on, default=None)
+
+    def on(self) -> list[SharedRepo]:
+        return [self._moved(each) for each in self.all() if each.share.on]
+
+    def stop(self, repo: Repo) -> None:
+        for each in self.all():
+            if each.share.repo in repo.ids:
+                self.save(replace(each.share, on=False, for_review=False))
 
     def save(self, share: Share) -> SharedRepo:
         repos = self._load()
@@ -165,4 +179,6 @@ def _remotes(root: Path) -> list[str]:
 
 
 def _url(root: Path, remote: str) -> str:
-    return without_credentials(git(root, "remote", "get-url", "--push", "--", remote) or "")
+    """Git pushes to all of a remote's URLs."""
+    urls = git(root, "remote", "get-url", "--push", "--all", "--", remote) or ""
+    return without_credentials(" and ".join(urls.splitlines()))

@@ -62,8 +62,10 @@ class SharingTools:
 
     def share_stop(self, arguments: Arguments, caller: Caller) -> Reply:
         """Turn sharing off. What was sent stays on the remote, and what was received stays here."""
-        shared = self._shared(caller)
-        return described(self.sharing.save(replace(shared.share, on=False))) if shared else {"state": "off"}
+        if not (caller.root and top_of(caller.root) and (repo := self._memories.seen_by(caller).scope().repo)):
+            raise MooringsError("Sharing is turned off for one repo. Run this in its git repository.")
+        self.sharing.stop(repo)
+        return described(shared) if (shared := self.sharing.of(repo)) else {"state": "off"}
 
     def share_fetch(self, arguments: _FetchArguments, caller: Caller) -> Reply:
         """Receive the remote's memories for a review: where they were received before, or the repo has no others."""

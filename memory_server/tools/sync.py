@@ -90,7 +90,7 @@ def sync_service(memories: Memories) -> Service:
 
     def sync_now(arguments: Arguments, caller: Caller) -> Reply:
         """Exchange what differs now, in every way that is turned on."""
-        shared = [each for each in shares.sharing.all() if each.share.on]
+        shared = shares.sharing.on()
         if not (sync or shared):
             raise MooringsError(SYNC_IS_OFF)
         for each in shared:

@@ -29,6 +29,8 @@ def share(
     """
     if setting("MOORINGS_URL"):
         raise MooringsError(_OWN_STORE)
+    if off and (dry_run or remote):
+        raise MooringsError("--off takes neither --dry-run nor --remote.")
     with connect(root, index=not (off or dry_run)) as owner:
         if off:
             reply = owner.call("share_stop")

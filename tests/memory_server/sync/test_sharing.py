@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from memory_server.model.memory import Link, Memory
+from memory_server.model.memory import Link, Memory, Outcomes
 from memory_server.sync.bundles import Bundle
 from memory_server.sync.git_ref import REF, GitRef
+from memory_server.sync.sharing import Sharing, choose
 from moorings_core.anchors.model import Anchor
 from moorings_core.errors import MooringsError
 from moorings_core.records import StoredRecord
@@ -73,6 +74,8 @@ def test_what_arrives_is_checked_like_other_input(home, place):
         {"lifecycle": "candidate"},
         {"revision": 2**62},
         {"anchors": [Anchor(id="a", path="../../etc/passwd")]},
+        {"anchors": [Anchor(id="a", doubts={"lost": 2**64 - 1})]},
+        {"anchors": [Anchor(id="a", deep=json.loads("[" * 150 + "]" * 150))]},
     ]
     bad = [Bundle(each := str(uuid.uuid4()), replace(own, id=each, **change)) for change in changes]
     policy = {"repo": "*", "workspace": "*", "type": "*", "max_count": 1, "then": "delete", "serial": 9}
@@ -80,6 +83,57 @@ def test_what_arrives_is_checked_like_other_input(home, place):
     home.sync()
     assert home.texts() == ["own"] and not home.call("memory_retention", repo="*")["results"]
     assert len(home.replica.progress.passed_over) == len(bad) + 1 and KEY not in str(home.replica.progress)
+
+
+def test_an_outcomes_time_arrives_in_full(home, place):
+    own = home.memories.get(home.store("own", API))
+    theirs = replace(own, id=str(uuid.uuid4()), outcomes={"other": Outcomes(1, 1, 1, 0, "2999-01")})
+    push(place, Bundle(theirs.id, theirs))
+    home.sync()
+    assert home.memories.get(theirs.id).outcomes["other"].reinforced_at.startswith("2999-01-01T00:00:00")
+
+
+def test_what_capture_quoted_from_a_conversation_stays(home, laptop, place):
+    model = home.memories.get(home.store("own", API))
+    captured = replace(model, metadata=model.metadata | {"source": "capture", "excerpt": "[1] user: secret"})
+    accepted = replace(captured, id=str(uuid.uuid4()), information="accepted", lifecycle="candidate")
+    home.repository.put([accepted, replace(captured, id=str(uuid.uuid4()), information="secret", lifecycle="archived")])
+    home.call("memory_review", action="accept", ids=[accepted.id], repo=API)
+    settle(home, laptop)
+    assert laptop.texts() == ["accepted", "own"] and "secret" not in place.dump()
+
+
+def test_a_memory_travels_once_its_credential_is_edited_out(home, laptop, place):
+    old = replace(home.memories.get(home.store("own", API)), information=f"The token is {KEY}")
+    home.repository.put([old])
+    home.sync()
+    assert home.replica.progress.warnings()
+    home.edit(old.id, "The token is in the vault")
+    settle(home, laptop)
+    assert laptop.texts() == ["The token is in the vault"] and KEY not in place.dump()
+    assert not home.replica.progress.warnings()
+
+
+def test_merged_repos_are_shared_and_stopped_as_one(home, laptop):
+    home.store("of the old name", "web")
+    home.share.sync()
+    registry, sharing = home.engine.registry, Sharing(home.memories)
+    sharing.save(choose(old := registry.find("web"), home.clone, None, None))
+    merged = registry.merge(old, home.repo)
+    home.share.sync(now=True)
+    laptop.sync()
+    assert laptop.texts() == ["of the old name"] and len(sharing.on()) == 2
+    sharing.stop(merged)
+    assert not sharing.on()
+
+
+def test_a_mirror_that_is_added_to_the_remote_gets_nothing_unasked(home, place):
+    git(place.target.parent, "clone", "-q", "--bare", place.target, mirror := place.target.with_name("mirror.git"))
+    git(home.clone, "remote", "set-url", "--add", "origin", mirror)
+    home.store("for the team", API)
+    home.share.sync()
+    assert "no longer leads to" in home.share.error and not git(mirror, "for-each-ref", REF)
+    assert str(mirror) in choose(home.repo, home.clone, None, None).url
 
 
 def test_a_ref_that_was_rewritten_loses_nothing(home, laptop, place):
