@@ -28,9 +28,9 @@ _DOUBTS = {"changed": "has changed since this was confirmed", "missing": "is gon
 
 _ABOUT_CODE = "About this code:"
 _CHANGED = (
-    "Your edit changed code that these memories are about. When you are done with it, call memory_update for each: "
-    "with confirm=true if it still holds, with new `information` and confirm=true if not, or with new `anchors` if its "
-    "code has gone elsewhere."
+    "The code that these memories are about has changed, by your edit or before it. When you are done, check each "
+    "against that code and call memory_update: with confirm=true if it still holds, with new `information` and "
+    "confirm=true if not, or with new `anchors` if its code has gone elsewhere."
 )
 _RULES = "Rules for these files:"
 
