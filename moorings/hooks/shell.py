@@ -16,6 +16,8 @@ _PRINTING = {"cat", "nl", "bat", "less", "more", "head", "tail", "sed", "type", 
 _COMMAND_CHARACTERS = 4_000
 """What follows is a script's or a file's text."""
 _HERE_DOCUMENT = re.compile(r"<<-?\s*+['\"]?(\w++)['\"]?([^\n]*+)\n(?:.*?^\s*+\1$|.*)", re.DOTALL | re.MULTILINE)
+_COMMENT_OR_CONTINUATION = re.compile(r"""('[^']*+'|"[^"]*+")|(?<!\S)#[^\n]*+|\\\n""")
+"""The group is quoted text, which stays. shlex would take a # within a word for a comment."""
 _PRINTED = re.compile(r"(?:^|;)\s*(\d+)(?:,(\+?\d+|\$))?p")
 _DEFAULT_COUNT = 10
 
@@ -36,9 +38,8 @@ def shell_touches(script: str, folder: Path) -> Iterator[tuple[Path, bool, int, 
 
 
 def _words(script: str) -> list[str]:
-    lexer = shlex.shlex(
-        _HERE_DOCUMENT.sub(r"\2", script[:_COMMAND_CHARACTERS]), posix=True, punctuation_chars=";&|<>()\n"
-    )
+    commands = _COMMENT_OR_CONTINUATION.sub(r"\1", _HERE_DOCUMENT.sub(r"\2", script[:_COMMAND_CHARACTERS]))
+    lexer = shlex.shlex(commands, posix=True, punctuation_chars=";&|<>()\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
         return [word.strip("\n") or word[:1] for word in lexer]
