@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -81,22 +80,25 @@ class SharedRepo:
         return time.monotonic() - self.tried_at >= (_GATHER_SECONDS if waiting else _POLL_SECONDS)
 
     def sync(self, *, now: bool = False) -> None:
-        """A failure is kept in `error`. One of a fork's upstream does not count."""
+        """A failure is kept in `error`. One of a fork's upstream is only a warning."""
         self.tried_at = time.monotonic()
         if (repo := self._memories.engine.registry.repo(self.share.repo)) != self._repo:
             self._repo = repo
             self.replicas[-1].sweep_next()  # a merge of repos adds memories, and writes none
-        *upstream, own = (replica.sync_now if now else replica.sync for replica in self.replicas)
+        run = Replica.sync_now if now else Replica.sync
         try:
             if _url(Path(self.share.root), self.share.remote) != self.share.url:
                 raise MooringsError(
                     f"In {self.share.root}, {self.share.remote} no longer leads to {self.share.url}. "
                     "Run `moorings share` in the repo to go on."
                 )
-            for run in upstream:
-                with suppress(MooringsError):
-                    run()
-            own()
+            for upstream in self.replicas[:-1]:
+                upstream.progress.passed_over.pop(_UPSTREAM, None)
+                try:
+                    run(upstream)
+                except MooringsError as error:
+                    upstream.progress.passed_over[_UPSTREAM] = str(error)
+            run(self.replicas[-1])
         except MooringsError as error:
             self.error, self.refused = str(error), isinstance(error, RefusedError)
         else:

@@ -177,6 +177,9 @@ def test_a_fork_receives_from_upstream_and_sends_only_to_itself(home, laptop, pl
     laptop.share.sync()
     assert laptop.texts() == ["the fork's", "upstream's"]
     assert "the fork's" in git(fork, "log", "--patch", REF) and "the fork's" not in place.dump()
+    git(laptop.clone, "remote", "set-url", "upstream", fork.with_name("gone.git"))
+    laptop.share.sync()
+    assert not laptop.share.error and "upstream was passed over" in laptop.share.replicas[0].progress.warnings()[0]
 
 
 def test_the_ref_keeps_a_file_for_each_memory_and_a_short_history(home, place, monkeypatch):
