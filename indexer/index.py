@@ -25,7 +25,7 @@ from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.folders import is_project
 from moorings_core.index_changes import CHANGES, IndexedCheckouts
 from moorings_core.repos.registry import Checkout
-from moorings_core.repos.scope import Caller, Scope, resolve
+from moorings_core.repos.scope import Caller, Scope, default_checkout, resolve
 from moorings_core.store.filters import AllOf, Eq, In
 
 log = logging.getLogger(__name__)
@@ -131,9 +131,9 @@ class CodeIndex:
         scope = resolve(registry, caller, repo)
         if scope.repo:
             return scope, [scope.checkout] if scope.checkout else []
-        own_id = registry.checkout_id(caller.root) if caller.root else None
-        each_repos = (sorted(registry.checkouts(each), key=lambda c: c.id != own_id) for each in registry.repos())
-        return scope, [checkouts[0] for checkouts in each_repos if checkouts]
+        own = registry.checkout(registry.checkout_id(caller.root)) if caller.root else None
+        chosen = (own if own and own.repo in r.ids else default_checkout(registry, caller, r) for r in registry.repos())
+        return scope, [each for each in chosen if each and caller.principal.sees_checkout(each)]
 
     def catalog(self, checkout: Checkout) -> Catalog:
         return live.sync.catalog if (live := self.live(checkout)) else self.stored.catalog(checkout)

@@ -11,7 +11,8 @@ from indexer.search.context import ContextSearch, ContextSearchArguments
 from indexer.status import status
 from indexer.uploads.tools import upload_service
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller, resolve
+from moorings_core.repos.registry import Checkout
+from moorings_core.repos.scope import Caller, resolve, visible_checkouts
 from moorings_core.serving.tools import Reply, Service, Tool
 
 _INSTRUCTIONS = (
@@ -40,7 +41,7 @@ def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
         """What is indexed, the progress of indexing, and the files that were skipped and why."""
         scope = resolve(index.engine.registry, caller, arguments.repo)
         own = [scope.checkout] if scope.checkout else []
-        reply = status(index, own if scope.repo else index.engine.registry.checkouts(), caller)
+        reply = status(index, own if scope.repo else _listed_for(index, caller), caller)
         reply["warnings"] += index.engine.collection.differences(caller.choices)
         return reply
 
@@ -64,3 +65,9 @@ def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
     ]
     uploads = upload_service(index)
     return Service([*tools, *uploads.tools], [*index.jobs, *uploads.jobs], _INSTRUCTIONS, close=index.close)
+
+
+def _listed_for(index: CodeIndex, caller: Caller) -> list[Checkout]:
+    """Laptops that share a token are not shown each other's uploads."""
+    seen = visible_checkouts(index.engine.registry, caller.principal)
+    return [each for each in seen if not each.owner or caller.principal.named or each.id == caller.checkout]

@@ -56,6 +56,7 @@ class Memories:
         self.embedder = MemoryEmbedder(engine)
         self.coordinator = AnchorCoordinator(engine, self.repository, index or IndexedCheckouts(engine.collection))
         self._rarity = IdfCache()
+        self._whole_graph = LinkGraph(self.repository)
         self._restrict(Caller())
 
     def seen_by(self, caller: Caller) -> "Memories":
@@ -67,7 +68,7 @@ class Memories:
         self.caller, engine = caller, self.engine
         self.repository = repository = self.repository.seen_by(caller.principal)
         self.graph = LinkGraph(repository)
-        self.anchors = Anchors(engine.registry, repository, self.coordinator)
+        self.anchors = Anchors(engine.registry, repository, self.coordinator, caller)
         self.similarity = Similarity(engine, repository)
         self.writer = MemoryWriter(engine, repository, self.similarity, self.anchors, lambda: self.author)
         self.present = Presenter(engine.registry, self.graph, self.hours, self.anchors)
@@ -79,6 +80,8 @@ class Memories:
     def author(self) -> str | None:
         """The caller's user. Only a client on this machine is taken for the user whom its settings or git name."""
         caller, engine = self.caller, self.engine
+        if caller.principal.named:
+            return caller.principal.name
         if caller.author or not caller.root:
             return caller.author
         return engine.settings.moorings_author or engine.registry.user_of(caller.root)
@@ -101,7 +104,7 @@ class Memories:
         """For good, with their history and the links to them. Returns those that existed."""
         with self.repository.batch():
             deleted = self.repository.delete(ids)
-            self.graph.forget(deleted)
+            self._whole_graph.forget(deleted)
         return deleted
 
     def get(self, memory_id: str) -> Memory:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from memory_server.memories import Memories
@@ -57,6 +58,8 @@ _TOOLS: list[tuple[Callable[[Any, Memories], Reply], Tier, Effect]] = [
     (anchors.memory_anchored, "internal", "reads"),
     (anchors.memory_touched, "internal", "reads"),
 ]
+_ALSO_LISTING = ("memory_review", "memory_retention", "memory_workspaces", "memory_identities")
+"""They list as well as change, so a read-only token may call them, and is refused their other actions."""
 
 
 def memory_service(memories: Memories) -> Service:
@@ -70,6 +73,7 @@ def memory_service(memories: Memories) -> Service:
                 log.info("the last usage counts or moves of anchors were not saved: %s", error)
 
     tools = [memory_tool(memories, *each) for each in _TOOLS]
+    tools = [replace(tool, role="read") if tool.name in _ALSO_LISTING else tool for tool in tools]
     return Service(tools, [*memories.jobs, memories.coordinator.job], _INSTRUCTIONS, close=close)
 
 

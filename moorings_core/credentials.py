@@ -31,6 +31,7 @@ _FORMATS = [
         ("an AWS access key", "ASIA", r"[A-Z0-9]{16}\b"),
         ("a GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{30,}"),
         ("a GitHub token", "github_pat_", r"\w{40,}"),
+        ("a Moorings token", "moorings_", r"(?:relay_)?[0-9a-f]{48,}"),
         ("a GitLab token", "glpat-", r"[\w-]{20,}"),
         ("a Slack token", "xox", r"[abeprs]-[A-Za-z0-9-]{10,}"),
         ("a Slack webhook", r"hooks\.slack\.com/services/", r"T\w+/B\w+/\w{20,}"),

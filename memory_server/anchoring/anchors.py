@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from memory_server.anchoring.coordinator import AnchorCoordinator
 from memory_server.model.memory import Memory
@@ -12,16 +12,18 @@ from memory_server.storage.repository import Repository
 from moorings_core.anchors import binding, following
 from moorings_core.anchors.attention import Attention, attention
 from moorings_core.anchors.mentions import mentioned, mentioned_paths
-from moorings_core.anchors.model import Anchor, AnchorRequest, AnchorResolution, AnchorStatus
+from moorings_core.anchors.model import Anchor, AnchorRequest, AnchorResolution, AnchorStatus, SymbolSnapshot
 from moorings_core.commits import Commit
 from moorings_core.repos.registry import Checkout, Registry
-from moorings_core.repos.scope import Scope
+from moorings_core.repos.scope import Caller, Scope, default_checkout
 from moorings_core.store.filters import Filter, HasId
 
 RANK_FACTORS = {"current": 1.0, "unverified": 1.0, "changed": 0.85, "missing": 0.75}
 """Enough to put a sound memory before an equally relevant doubtful one, and too little to hide it."""
 FLAGS = ("missing", "changed")
 _COMMITS_SECONDS = 3.0
+_NO_TEXT: dict[str, object] = {"source": "", "signature": "", "comment": None, "members": {}, "clipped": False}
+S = TypeVar("S", bound=SymbolSnapshot)
 
 
 class ResolvedAnchor(NamedTuple):
@@ -48,6 +50,7 @@ class Anchors:
     registry: Registry
     repository: Repository
     coordinator: AnchorCoordinator
+    caller: Caller
 
     def bind(self, scope: Scope, given: Sequence[AnchorRequest], text: str) -> list[Anchor]:
         """The given anchors, and those that the text names. Raises MooringsError for one that is ambiguous."""
@@ -62,6 +65,7 @@ class Anchors:
                 index.refresh(checkout, {binding.path_from_root(checkout, a.path) for a in anchors} - {*paths})
                 if catalog.version == version:
                     break
+            anchors = [self._marked(checkout, anchor) for anchor in anchors]
             for anchor in anchors:
                 if anchor.fingerprint:
                     self.coordinator.note_bound(checkout, anchor)
@@ -69,14 +73,14 @@ class Anchors:
 
     def confirmed(self, scope: Scope, memory: Memory) -> Memory:
         """Vouching for the code as this checkout has it. A missing anchor stays as it is."""
-        anchors = []
+        anchors = {anchor.id: anchor for anchor in memory.anchors}
         for _, anchor, checkout, resolution, *_ in self.resolve(scope, [memory], fresh=True):
             if checkout and resolution.location:
                 with self.coordinator.tracker(checkout) as tracker:
-                    if seen := following.snapshot_of(tracker.view, resolution.location):
-                        anchor = anchor.confirmed(seen, checkout.repo)
-            anchors.append(anchor)
-        return replace(memory, anchors=tuple(anchors))
+                    seen = following.snapshot_of(tracker.view, resolution.location)
+                if seen:
+                    anchors[anchor.id] = self._marked(checkout, anchor.confirmed(seen, checkout.repo))
+        return replace(memory, anchors=tuple(anchors.values()))
 
     def keeping_doubts(self, scope: Scope, memory: Memory, given: Sequence[Anchor]) -> list[Anchor]:
         """The given anchors, but one that names code which is already in doubt is the memory's own, flag and all."""
@@ -122,7 +126,7 @@ class Anchors:
                 paths = {binding.path_from_root(checkout, anchors[at].resolution.place[0]) for at in own}
                 index.await_edits(checkout, paths)
                 self._follow(checkout, anchors, own, generation)
-        return anchors
+        return list(map(self._without_others_code, anchors))
 
     def with_commits(self, anchors: list[ResolvedAnchor]) -> list[ResolvedAnchor]:
         """Those whose code has changed are given the commit that changed it, for as long as a reply can wait."""
@@ -134,6 +138,26 @@ class Anchors:
                 each = each._replace(commit=self.coordinator.index.last_change(each.checkout, path, location.symbol))
             found.append(each)
         return found
+
+    def _marked(self, checkout: Checkout, seen: S) -> S:
+        """With an owner, if its code is in an upload and not in the server's own checkout."""
+        owner = checkout.owner or ""
+        repo = self.registry.repo(checkout.repo) if owner and seen.fingerprint else None
+        if repo and (common := default_checkout(self.registry, Caller(), repo)):
+            with self.coordinator.tracker(common) as tracker:
+                location = following.unchanged_at(tracker.view, seen)
+                there = following.snapshot_of(tracker.view, location) if location else None
+            if there and (there.source, there.comment) == (seen.source, seen.comment):
+                owner = ""
+        return seen.model_copy(update={"owner": owner}) if seen.fingerprint and owner != seen.owner else seen
+
+    def _without_others_code(self, each: ResolvedAnchor) -> ResolvedAnchor:
+        """Both sides lose their text, so that no diff is shown."""
+        now = each.resolution
+        if {now.base.owner, now.last.owner} <= {"", self.caller.principal.name}:
+            return each
+        base, last = (seen.model_copy(update=_NO_TEXT) for seen in (now.base, now.last))
+        return each._replace(resolution=now._replace(base=base, last=last))
 
     def _everything(self, scope: Scope) -> list[ResolvedAnchor]:
         repos = {*scope.repo.ids, "*"} if scope.repo else None
@@ -154,13 +178,16 @@ class Anchors:
 
     def _unresolved(self, scope: Scope, memories: Sequence[Memory]) -> Iterator[ResolvedAnchor]:
         defaults: dict[str, Checkout | None] = {}
+        readable = self.caller.principal.repos
         for memory in memories:
             for anchor in memory.anchors:
+                if readable is not None and anchor.repo and anchor.repo not in readable:
+                    continue  # it holds code of a repo that the caller may not read
                 checkout, repo_id = scope.checkout, anchor.repo if memory.repo == "*" else memory.repo
                 if repo_id and not (scope.repo and repo_id in scope.repo.ids):
                     if repo_id not in defaults:
                         repo = self.registry.repo(repo_id)
-                        defaults[repo_id] = next(iter(self.registry.checkouts(repo)), None) if repo else None
+                        defaults[repo_id] = default_checkout(self.registry, self.caller, repo) if repo else None
                     checkout = defaults[repo_id]
                 yield ResolvedAnchor(memory, anchor, checkout, AnchorResolution("unverified", None, anchor, anchor))
 

@@ -34,7 +34,8 @@ def attached(anchors: Anchors, ranges: Sequence[CodeRange]) -> tuple[list[tuple[
     if not coordinator.memories():
         return [], []
     rows: dict[tuple[str, str], list[_Row]] = {}
-    for checkout in filter(None, map(anchors.registry.checkout, {each.checkout for each in ranges})):
+    named = filter(None, map(anchors.registry.checkout, {each.checkout for each in ranges}))
+    for checkout in filter(anchors.caller.principal.sees_checkout, named):
         paths = {checkout.prefix + each.path: each.path for each in ranges if each.checkout == checkout.id}
         with coordinator.tracker(checkout) as tracker:
             if tracker.behind:

@@ -165,6 +165,8 @@ class AnchorCoordinator:
 
     def _save(self, tracker: AnchorTracker) -> bool:
         """Write some of what the tracker has learned. True if there is more."""
+        if tracker.checkout.owner:  # what an upload shows is for its owner alone, and the memories are everyone's
+            return tracker.last_seen.save()
         for key, anchor in list(tracker.unsaved.items())[:_STEPS]:
             self._repository.update_each([key[0]], partial(_with_learned, anchor))
             del tracker.unsaved[key]

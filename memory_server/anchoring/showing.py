@@ -44,6 +44,8 @@ def _shown(checkout: Checkout | None, anchor: Anchor, resolution: AnchorResoluti
         shown["candidates"] = [_location(checkout, each) for each in resolution.candidates]
     if detail and resolution.status == "changed" and (difference := _difference(base, resolution.last)):
         shown["diff"] = difference
+    if detail and resolution.status != "current" and base.owner and not base.source:
+        shown["withheld"] = f"It was last confirmed on code that {base.owner} had not pushed, so that is not shown."
     if detail and resolution.status == "missing":
         shown["last_source"] = clip(resolution.last.source, _DIFF_CHARACTERS)
     return shown

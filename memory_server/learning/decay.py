@@ -3,15 +3,18 @@
 import math
 import time
 from bisect import bisect_right
+from collections import defaultdict
 from datetime import UTC, datetime
 
-from memory_server.model.memory import ACTIVE_HOURS, DECAY_RATES, Memory
+from memory_server.model.memory import ACTIVE_HOURS, DECAY_RATES, PERSON, Memory, Outcomes
 from moorings_core.records import Records
 from moorings_core.store.base import Payload
 
 _DURABLE_TYPES = ("decision", "preference")
 _PRIOR_WEIGHT = 2.0
 """The starting confidence of 0.5 counts as this many outcomes, so after ten the evidence has five sixths of the say."""
+_PERSON_WEIGHT = 2.0
+"""The most that one person's outcomes weigh together, so that repeating a report outvotes no team."""
 _RECALL_SHARE = 0.3
 """A recall takes this share off a memory's age. More recalls take no more, so popularity cannot pile up."""
 _FASTEST = 4.0
@@ -19,8 +22,21 @@ _FASTEST = 4.0
 _HOUR = 3600
 
 
+def counted_outcomes(memory: Memory) -> list[Outcomes]:
+    """Its outcomes, with each named person's scaled down to one person's say."""
+    people = {key: key.partition(" ")[0] for key in memory.outcomes if key.startswith(PERSON)}
+    weights = defaultdict[str, float](float)
+    for key, person in people.items():
+        weights[person] += memory.outcomes[key].weight
+    counted = dict(memory.outcomes)
+    for key, person in people.items():
+        each, share = counted[key], _PERSON_WEIGHT / max(weights[person], _PERSON_WEIGHT)
+        counted[key] = each._replace(weight=each.weight * share, signal=each.signal * share, harm=each.harm * share)
+    return list(counted.values())
+
+
 def confidence(memory: Memory) -> float:
-    totals = memory.outcomes.values()
+    totals = counted_outcomes(memory)
     signal, weight = sum(each.signal for each in totals), sum(each.weight for each in totals)
     return (_PRIOR_WEIGHT / 2 + signal) / (_PRIOR_WEIGHT + weight)
 
@@ -57,7 +73,7 @@ class ActiveHours:
 
     def strength(self, memory: Memory) -> float:
         """1 when written, edited or reinforced, and falling towards 0."""
-        totals = memory.outcomes.values()
+        totals = counted_outcomes(memory)
         fresh = max([memory.updated_at, *(each.reinforced_at for each in totals)])
         age: float = self.since(fresh)
         if memory.usage.recalled_at > fresh:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from memory_server.model.checks import refuse_credentials
-from memory_server.model.memory import Memory, Outcomes
+from memory_server.model.memory import Memory, Outcomes, person_key
 from memory_server.storage.links import HELPED_WITH, MOST_LINKS, with_link
 from memory_server.storage.repository import Repository
 from moorings_core import clock
@@ -24,9 +24,11 @@ def record_outcome(
     """Nothing is recorded unless every id is known."""
     refuse_credentials(source, "'source'")
     found = {memory.id: memory for memory in map(repository.require, ids)}
+    person = repository.access.person
+    key = person_key(person, repository.origin) if person else repository.origin
 
     def count(memory: Memory) -> Memory:
-        old = memory.outcomes.get(repository.origin, Outcomes())
+        old = memory.outcomes.get(key, Outcomes())
         new = Outcomes(
             old.reports + 1,
             old.weight + weight,
@@ -35,7 +37,7 @@ def record_outcome(
             clock.now() if signal >= GOOD else old.reinforced_at,
             source or old.source,
         )
-        return replace(memory, outcomes={**memory.outcomes, repository.origin: new})
+        return replace(memory, outcomes={**memory.outcomes, key: new})
 
     with repository.batch():
         updated = repository.update_each(found, count)

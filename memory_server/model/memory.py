@@ -12,11 +12,12 @@
         origin        the machine that made this revision
         lifecycle     active; archived; superseded; or candidate (captured, and out of search until accepted)
         private       the private spans, in the order of their marks
+        owner         the named token whose they are, and whose the memory is if its scope is not global
         anchors       each an `Anchor`
         anchor_keys   ANCHORED, if it has any. Where their code is depends on the checkout, so no path is indexed.
       Changed without a new revision, and merged between copies (storage/merging.py).
         links         outgoing: to, type, weight, serial, removed. A removed link stays, as a mark.
-        outcomes      by origin: reports, weight, signal, harm, reinforced_at, source. They only grow.
+        outcomes      by origin, or `person_key`: reports, weight, signal, harm, reinforced_at, source. They only grow.
         usage         recalls, recalled_at. Approximate, and written in the background.
       Derived on every write (storage/points.py, moorings_core.store.atomic), and no part of a `Memory`.
         keys, happened_at, embed_key, write, writes
@@ -50,6 +51,7 @@ SHARE = "share"
 """The record of a repo that a machine shares through git. No backup or sync carries it."""
 
 PRIVATE_MARK = "[private]"
+PERSON = "person:"
 ANCHORED = "anchored"
 TRANSCRIPT = "transcript"
 CAPTURED = "capture"
@@ -93,6 +95,11 @@ class Usage(NamedTuple):
     recalled_at: str = ""
 
 
+def person_key(person: str, origin: str) -> str:
+    """The key of one person's outcomes. It names the machine too, so that copies merge without losing any."""
+    return f"{PERSON}{person} {origin}"
+
+
 def new_revision_id() -> str:
     return secrets.token_hex(6)
 
@@ -114,6 +121,7 @@ class Memory:
     links: Sequence[Link] = ()
     outcomes: Mapping[str, Outcomes] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
+    owner: str | None = None
 
     @classmethod
     def from_payload(cls, memory_id: str, payload: Payload) -> "Memory":
@@ -132,6 +140,7 @@ class Memory:
             tuple(Link(**link) for link in state.get("links", ())),
             {origin: Outcomes(**totals) for origin, totals in state.get("outcomes", {}).items()},
             Usage(**state.get("usage", {})),
+            state.get("owner"),
         )
 
     def payload(self) -> Payload:
@@ -139,6 +148,7 @@ class Memory:
         optional = {
             "ancestry": list(self.ancestry),
             "private": list(self.private),
+            "owner": self.owner,
             "anchors": [anchor.payload() for anchor in self.anchors],
             "anchor_keys": [ANCHORED] if self.anchors else None,
             "links": [link._asdict() for link in self.links],

@@ -71,6 +71,10 @@ class Curator:
             beyond = (each for each in self._beyond(policy) if seen is None or each.repo in seen)
             (plan.delete if policy.then == "delete" else plan.archive).update(_verdicts(beyond, "retention policy"))
         plan.archive = {key: verdict for key, verdict in plan.archive.items() if key not in plan.delete}
+        if (access := self._repository.access).principal.limited:
+            for verdicts in (plan.archive, plan.delete):
+                for memory in filter(access.only_reads, self._repository.get(list(verdicts))):
+                    del verdicts[memory.id]
         for page in pages(self._scan(Eq(KEYS, HAS_LINKS), scope.memories())):
             gone = self._repository.tombstoned(list({link.to for memory in page for link in memory.live_links}))
             plan.unlink |= {memory.id: weak for memory in page if (weak := self._weak_links(memory, gone))}

@@ -23,9 +23,10 @@ def status(memories: Memories, scope: Scope) -> Reply:
     counts["expired"] = repository.count(AllOf(in_states(scope, "active"), Between(EXPIRES_AT, lte=clock.now())))
     counts["active"] -= counts["expired"]
     total = sum(counts.values())
-    sections = {"anchors": _anchors, **memories.status_sections}
+    admin = memories.caller.principal.role == "admin"  # the other sections are about the whole store
+    sections = {"anchors": _anchors, **(memories.status_sections if admin else {})}
     reports = {name: section(memories, scope) for name, section in sections.items()}
-    unembedded = memories.embedder.waiting() if total else 0
+    unembedded = memories.embedder.waiting() if total and admin else 0
     problems = [f"{job.name.capitalize()} failed: {job.error}" for job in memories.jobs if job.error]
     problems += [f"Searches use keywords only. {engine.embedder.error}"] if engine.embedder.error else []
     problems += engine.collection.kept_notices()
@@ -40,7 +41,7 @@ def status(memories: Memories, scope: Scope) -> Reply:
         "types": _commonest(repository.facet(TYPE, live(scope))),
         "workspaces": _commonest(repository.facet(WORKSPACE, live(scope))),
         "model": engine.collection.open().embedding_model,
-        "awaiting_vectors": unembedded,
+        "awaiting_vectors": unembedded if admin else None,
         "active_hours": memories.hours.total(),
         "curated_at": Curator(memories).last_run(),
         **{name: report.details for name, report in reports.items()},

@@ -15,7 +15,7 @@ from memory_server.project.rules import rules_for
 from memory_server.project.scan import SOURCE
 from moorings_core.anchors.binding import path_from_root
 from moorings_core.repos.registry import Checkout
-from moorings_core.repos.scope import Scope
+from moorings_core.repos.scope import Scope, visible_checkouts
 from moorings_core.text import clip
 
 _FOR_PROMPT, _CANDIDATES = 3, 8
@@ -104,14 +104,15 @@ class Notes:
         repo = self.scope.repo
         if repo is None or self._checkouts():
             return False
-        return any(each.repo in repo.ids for each in self.memories.coordinator.memories().values())
+        anchored = filter(self.memories.repository.sees, self.memories.coordinator.memories().values())
+        return any(each.repo in repo.ids for each in anchored)
 
     def _checkouts(self) -> list[Checkout]:
         """The caller's checkout, or those of the folders in it that were indexed apart."""
         root, repo = self.memories.caller.root, self.scope.repo
         if self.scope.checkout or not (root and repo):
             return [self.scope.checkout] if self.scope.checkout else []
-        known = self.memories.engine.registry.checkouts(repo)
+        known = visible_checkouts(self.memories.engine.registry, self.memories.caller.principal, repo)
         return [each for each in known if each.prefix and Path(each.root) == root / each.prefix]
 
     def _anchored(self, places: Sequence[Place]) -> Iterator[Note]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from memory_server.model.dates import named_dates
 from memory_server.recall.everyday import telling_terms
 from memory_server.recall.rarity import IdfCache
-from memory_server.storage.points import PRIVATE_FIELD
+from memory_server.storage.points import private_field
 from memory_server.storage.pool import SearchPool
 from moorings_core import lexical, schema
 from moorings_core.embedding import Model
@@ -80,7 +80,7 @@ class EvidenceCollector:
         self._model = model
         self._keywords = keywords
         self._weight = _KEYWORDS * (_IN_CONVERSATION if messages else 1)
-        self._fields = ("", PRIVATE_FIELD) if private else ("",)
+        self._fields = ("", private_field(pool.repository.access.person)) if private else ("",)
         self._idf: dict[int, float] = {}
 
     def add(self, text: str, depth: int, guessed: Collection[str] = ()) -> None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from memory_server.anchoring.anchors import Anchors, ResolvedAnchor, by_attention
 from memory_server.anchoring.showing import ShownAnchors, grouped
-from memory_server.learning.decay import ActiveHours, confidence, decay_class
+from memory_server.learning.decay import ActiveHours, confidence, counted_outcomes, decay_class
 from memory_server.model.entities import entities
 from memory_server.model.memory import Memory
 from memory_server.model.private import whole_text
 from memory_server.recall.search import ScoredMemory
-from memory_server.storage.links import LinkGraph, outgoing
+from memory_server.storage.links import LinkGraph
 from moorings_core.repos.registry import Registry
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
@@ -82,7 +82,7 @@ class Presenter:
     def detailed(self, scope: Scope, memory: Memory, *, private: bool = False) -> Reply:
         anchors = grouped(self.anchors.with_commits(self.anchors.resolve(scope, [memory], fresh=True)), detail=True)
         [shown] = self.whole(scope, [memory], private=private, anchors=anchors)
-        edges = [*outgoing(memory), *self.graph.incoming([memory.id], _LINKS_SHOWN)]
+        edges = [*self.graph.outgoing(memory), *self.graph.incoming([memory.id], _LINKS_SHOWN)]
         return shown | {
             "revision": memory.revision,
             "has_private": bool(memory.private) or None,
@@ -120,7 +120,7 @@ def _state(memory: Memory) -> str | None:
 
 
 def _record(memory: Memory) -> Reply:
-    totals = memory.outcomes.values()
+    totals = counted_outcomes(memory)
     if not (weight := sum(each.weight for each in totals)):
         return {}
     rate = {"success_rate": round(sum(each.signal for each in totals) / weight, 3)}

@@ -78,6 +78,14 @@ class LinkGraph:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
 
+    def outgoing(self, memory: Memory) -> list[Edge]:
+        """Its links to the memories that this view sees."""
+        edges = outgoing(memory)
+        if not edges or not self._repository.access.restricted:
+            return edges
+        seen = {point.id for point in self._repository.select(HasId({edge.target for edge in edges}))}
+        return [edge for edge in edges if edge.target in seen]
+
     def incoming(self, ids: Collection[str], most: int | None = None) -> list[Edge]:
         """The links to these memories, from at most so many others."""
         if not ids:

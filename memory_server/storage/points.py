@@ -11,14 +11,12 @@ from moorings_core import clock, lexical, schema
 from moorings_core.schema import embed_key
 from moorings_core.store.base import Point, Sparse, Vectors
 
-PRIVATE_FIELD = "private:"
-"""Keeps the terms of private text where only a search that asks for them looks."""
 _AVERAGE_TERMS = 20
 """A memory of a sentence or two."""
 _LONGEST_PENALTY = 3
 """BM25 treats no memory as more than this many times the average, or a word in a runbook would count for nothing."""
 LIFECYCLE_STATES = ("active", TRANSCRIPT, "archived", "superseded", "candidate")
-HAS_LINKS = "has:links"
+HAS_LINKS, HAS_OWNER = "has:links", "has:owner"
 FADES = "may:fade"
 """The key of the memories that decay may archive with no policy saying so."""
 _LAST_POSITION = 10**9
@@ -29,6 +27,15 @@ _SEARCHED_METADATA = ("topic", "trigger", "title")
 def lifecycle_key(state: str, repo: str | None = None) -> str:
     """A state is a lifecycle, or TRANSCRIPT for active messages. With the repo in it, a search needs one condition."""
     return f"shelf:{state}:{repo}" if repo else f"shelf:{state}"
+
+
+def private_field(owner: str | None) -> str:
+    """Keeps the terms of private text where only its owner's search looks, and only if it asks for them."""
+    return f"private:{owner}:" if owner else "private:"
+
+
+def owner_key(owner: str) -> str:
+    return f"owner:{owner}"
 
 
 def link_key(target: str) -> str:
@@ -113,7 +120,8 @@ def _terms(memory: Memory) -> Sparse:
     public = _vector(lexical.count_terms(searched_text(memory)))
     weights = dict(zip(*public, strict=True))
     if memory.private:
-        weights.update(zip(*_vector(lexical.count_terms(" ".join(memory.private), PRIVATE_FIELD)), strict=True))
+        private = lexical.count_terms(" ".join(memory.private), private_field(memory.owner))
+        weights.update(zip(*_vector(private), strict=True))
     if "event_at" in memory.metadata:
         weights.update((lexical.term_id(term), 1.0) for term in date_terms(memory.metadata["event_at"]))
     return Sparse(list(weights), list(weights.values()))
@@ -132,6 +140,7 @@ def _keys(memory: Memory) -> list[str]:
     keys += [label_key("topic", str(memory.metadata["topic"]))] if "topic" in memory.metadata else []
     keys += [label_key("tag", tag) for tag in memory.metadata.get("tags", ())]
     keys += map(entity_key, entities(memory.information))
+    keys += [HAS_OWNER, owner_key(memory.owner)] if memory.owner else []
     if links := memory.live_links:
         keys += [HAS_LINKS, *(link_key(link.to) for link in links), *(link_type_key(link.type) for link in links)]
     if (

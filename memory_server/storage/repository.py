@@ -13,9 +13,11 @@ from itertools import count, islice
 from typing import NamedTuple, TypeVar
 
 from memory_server.model.memory import TOMBSTONE, VERSION, Memory, Usage
+from memory_server.storage.access import Access
 from memory_server.storage.merging import compare, merged, merged_record
 from memory_server.storage.points import embedded_text, from_point, to_point
 from moorings_core import clock, schema
+from moorings_core.audit import note_changes
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.records import StoredRecord, record_id, record_point, record_value
@@ -27,6 +29,7 @@ from moorings_core.store.filters import AllOf, AnyOf, Eq, Filter, HasId, In
 _PAGE = 256
 """Bounds the memory that a bulk write takes, and how long it keeps a search waiting."""
 _SHORT_ID = re.compile(r"[0-9a-f]{8}")
+_LIFECYCLE_ACTIONS = {"active": "restored", "archived": "archived", "superseded": "superseded", "candidate": "edited"}
 T = TypeVar("T")
 
 
@@ -63,7 +66,7 @@ def version_record(memory: Memory) -> StoredRecord:
 
 
 class Repository:
-    """Reads and writes the memories that one principal may see. Access is enforced here and nowhere else."""
+    """Reads and writes the memories that one principal may see. `Access` is enforced here and nowhere else."""
 
     def __init__(self, engine: Engine) -> None:
         self.listeners: list[Callable[[StoreChange], None]] = []
@@ -73,17 +76,17 @@ class Repository:
         self.records = engine.collection.records
         self._most_versions = engine.settings.moorings_memory_versions
         self._local = threading.local()
-        self._repos: frozenset[str] | None = None
+        self.access = Access(Principal())
         self._salt = cache(self._read_salt)
 
     def seen_by(self, principal: Principal) -> "Repository":
         """It shares its listeners and batches with this one."""
         view = copy(self)
-        view._repos = None if principal.repos is None else principal.repos | {schema.EVERY_REPO}
+        view.access = Access(principal)
         return view
 
     def sees(self, memory: Memory) -> bool:
-        return self._repos is None or memory.repo in self._repos
+        return self.access.sees(memory)
 
     def get(self, ids: Sequence[str]) -> list[Memory]:
         """Those that exist, in the order asked for. The ids must be well formed."""
@@ -116,12 +119,13 @@ class Repository:
 
     def select(self, where: Filter, fields: Fields = False) -> Iterator[Point]:
         """As `scan`, reading only these fields."""
-        return scan(self._store, self._visible(where), fields=fields)
+        return map(self.access.masked_point, scan(self._store, self._visible(where), fields=fields))
 
     def scroll(
         self, where: Filter, limit: int, *, start: str | None = None, order: Order | None = None, fields: Fields = True
     ) -> tuple[list[Point], str | None]:
-        return self._store.scroll(self._visible(where), limit, start=start, order=order, fields=fields)
+        points, following = self._store.scroll(self._visible(where), limit, start=start, order=order, fields=fields)
+        return list(map(self.access.masked_point, points)), following
 
     def search(self, queries: Sequence[Query]) -> list[list[Hit]]:
         return (
@@ -143,14 +147,19 @@ class Repository:
         return self._store.facet(key, self._visible(where))
 
     def free_ids(self, *key: str) -> Iterable[str]:
-        """The ids that writers try in turn for one key, so that parallel ones meet. A deleted id is passed over."""
+        """The ids that writers try in turn for one key, so that parallel ones meet.
+
+        An id that was deleted, or that a memory outside this view has, is passed over.
+        """
         ids = (schema.point_id("memory", self._salt(), str(attempt), *key) for attempt in count())
-        return (each for each in ids if not self.tombstoned([each]))
+        return (each for each in ids if not self.tombstoned([each]) and not self._is_hidden(each))
 
     def versions(self, memory: Memory) -> list[Memory]:
         """Its earlier revisions, and those that lost to a concurrent one, newest first."""
         found = [Memory.from_payload(memory.id, value) for value in self.records.all(VERSION, of=memory.id)]
-        others = [each for each in found if each.revision_id != memory.revision_id]
+        others = [
+            self.access.masked(each) for each in found if each.revision_id != memory.revision_id and self.sees(each)
+        ]
         return sorted(others, key=lambda each: (each.revision, each.revision_id), reverse=True)
 
     def tombstoned(self, ids: Sequence[str]) -> set[str]:
@@ -178,7 +187,7 @@ class Repository:
 
     def create(self, memory: Memory, dense: Vectors | None = None) -> bool:
         """False, with nothing written, if another writer was first to use the id."""
-        point = self._point(memory, dense)
+        point = to_point(self.access.created(memory), dense)
         stored = modify(self._store, memory.id, lambda current: None if current else point)
         self._wrote(StoreChange(written=[memory.id], embedded=bool(dense)))
         return stored is not None and stored.payload["state"]["revision_id"] == memory.revision_id
@@ -191,7 +200,7 @@ class Repository:
         """
 
         def revise(current: Memory) -> Memory:
-            wanted = change(current)
+            wanted = self.access.revised(current, change(self.access.masked(current)))
             return wanted if wanted.same_content(current) else wanted.following(current, self.origin)
 
         with self.batch():
@@ -217,7 +226,7 @@ class Repository:
         with self.batch():
             for page in pages(memories):
                 ids = [memory.id for memory in page]
-                self._store.upsert([self._point(memory, (dense or {}).get(memory.id)) for memory in page])
+                self._store.upsert([to_point(self.access.created(each), (dense or {}).get(each.id)) for each in page])
                 self.records.delete(TOMBSTONE, *self.tombstoned(ids))
                 self._wrote(StoreChange(written=ids))
 
@@ -231,7 +240,7 @@ class Repository:
                 tombstoned, known = self.tombstoned(ids), {memory.id: memory for memory in self.get(ids)}
                 new = {each.id: each for each in page if each.id not in tombstoned and each.id not in known}
                 if new:
-                    self._store.insert([self._point(memory) for memory in new.values()])
+                    self._store.insert([to_point(self.access.created(memory)) for memory in new.values()])
                     self._wrote(StoreChange(written=list(new)))
                     known |= {memory.id: memory for memory in self.get(list(new))}
                 for memory in page:
@@ -247,9 +256,14 @@ class Repository:
     def delete(self, ids: Iterable[str], *, tombstones: bool = True) -> list[str]:
         """Remove memories and their history for good. Returns those that existed."""
         deleted: list[str] = []
+        ids = list(ids)
+        if self.access.restricted:  # all are checked before any goes
+            for memory in (each for page in pages(ids) for each in self.get(page)):
+                self.access.check_change(memory)
         with self.batch():
             for page in pages(ids):
                 if found := self.get(page):
+                    self._audit("deleted", map(_subject, found))
                     if tombstones:
                         self._store.insert([self._tombstone(memory) for memory in found])
                     deleted += self._remove([memory.id for memory in found])
@@ -263,7 +277,9 @@ class Repository:
         self._store.flush()
 
     def modify_record(self, record_type: str, key: str, change: Callable[[Payload | None], Payload | None]) -> None:
+        self.access.check_writer()
         self.records.modify(record_type, key, change)
+        self._audit(f"changed {record_type}", [{"name": key}])
         self._wrote(StoreChange(records=[(record_type, key)]))
 
     def merge_records(self, records: Iterable[StoredRecord]) -> None:
@@ -282,16 +298,21 @@ class Repository:
                         self._take_record(record)
 
     def _visible(self, where: Filter) -> Filter:
-        return where if self._repos is None else AllOf(where, In(schema.REPO, self._repos))
+        return self.access.narrowed(where)
+
+    def _is_hidden(self, memory_id: str) -> bool:
+        return self.access.restricted and not all(map(self._unmasked, self._store.get([memory_id])))
 
     def _memory(self, point: Point) -> Memory | None:
+        return self._unmasked(self.access.masked_point(point))
+
+    def _unmasked(self, point: Point) -> Memory | None:
         is_memory = point.payload["metadata"]["kind"] == "memory"
         return memory if is_memory and self.sees(memory := from_point(point)) else None
 
-    def _point(self, memory: Memory, dense: Vectors | None = None) -> Point:
-        if not self.sees(memory):
-            raise MooringsError(f"You may not write to the repo {memory.repo}.")
-        return to_point(memory, dense)
+    def _audit(self, action: str, subjects: Iterable[Payload]) -> None:
+        if self.access.principal.over_network:
+            note_changes(self.records, self.access.principal.name, action, subjects)
 
     def _read_salt(self) -> str:
         """Keeps an id from telling anything of its text, and from matching what another store once deleted."""
@@ -312,7 +333,9 @@ class Repository:
             if joined.revision_id != incoming.revision_id and compare(current, incoming) == "concurrent":
                 self._keep(incoming)
                 self._wrote(StoreChange(records=[version_record(incoming)[:2]]))
-            return replace(joined, private=current.private) if keep_private else joined
+            if not keep_private:
+                return joined
+            return replace(joined, private=current.private, owner=current.owner if current.private else joined.owner)
 
         if (stored := local.payload()) == incoming.payload() or join(local).payload() == stored:
             return False
@@ -322,10 +345,12 @@ class Repository:
         self, memory_id: str, change: Callable[[Memory], Memory], dense: Vectors | None = None
     ) -> Memory | None:
         touched = False
+        action: str | None = None
 
         def change_point(point: Point | None) -> Point | None:
-            nonlocal touched
-            if point is None or (current := self._memory(point)) is None:
+            nonlocal touched, action
+            action = None
+            if point is None or (current := self._unmasked(point)) is None:
                 return None
             wanted = change(current)
             if wanted.payload() == current.payload():
@@ -333,12 +358,15 @@ class Repository:
             touched = True
             if wanted.revision_id != current.revision_id:
                 self._keep(current)  # first, so that a crash in between loses neither
-            return self._point(wanted, point.vectors if embedded_text(wanted) == embedded_text(current) else dense)
+                action = "edited" if wanted.lifecycle == current.lifecycle else _LIFECYCLE_ACTIONS[wanted.lifecycle]
+            return to_point(wanted, point.vectors if embedded_text(wanted) == embedded_text(current) else dense)
 
         stored = modify(self._store, memory_id, change_point, vectors=list(self._store.dense_vectors()))
         if touched and stored is None:  # deleted meanwhile: the version just kept must go too
             self._remove([memory_id])
         elif touched:
+            if action and stored:
+                self._audit(action, [_subject(from_point(stored))])
             self._wrote(StoreChange(written=[memory_id], embedded=bool(stored and len(stored.vectors) > 1)))
         return self._memory(stored) if stored else None
 
@@ -368,6 +396,10 @@ class Repository:
 
 class UnknownMemoryError(MooringsError):
     """No memory has the id."""
+
+
+def _subject(memory: Memory) -> Payload:
+    return {"id": memory.id, "repo": memory.repo, "workspace": memory.workspace, "revision": memory.revision}
 
 
 def _unknown(given: str) -> UnknownMemoryError:

@@ -136,5 +136,5 @@ def capture_service(memories: Memories) -> Service:
     capture = CaptureTools(memories)
     if on := memories.engine.settings.moorings_capture:
         memories.status_sections["capture"] = capture.report
-    tools = [Tool(capture.capture_notify, "local", "sets"), Tool(capture.capture_status, "all", "reads")]
+    tools = [Tool(capture.capture_notify, "local", "sets"), Tool(capture.capture_status, "all", "reads", "admin")]
     return Service(tools, [capture.job] if on else [], routes=lambda: [notify_route(capture.capture_notify)])

@@ -44,10 +44,14 @@ def notify_route(notify: Callable[[NotifyArguments, Caller], Reply]) -> object:
     from starlette.responses import JSONResponse, Response
     from starlette.routing import Route
 
+    from moorings_core.serving.authentication import principal_of
+
     async def endpoint(request: Request) -> Response:
+        if (principal := principal_of(request)).role != "admin":
+            return JSONResponse({"error": "/notify reads the server's own files, so it needs an admin's token."}, 403)
         try:
             body = orjson.loads((await request.body()).removeprefix(b"\xef\xbb\xbf"))
-            caller = Caller(repo=request.query_params.get("repo") or None)
+            caller = Caller(repo=request.query_params.get("repo") or None, principal=principal)
             reply = await run_in_threadpool(notify, validate(NotifyArguments, body, "/notify"), caller)
         except orjson.JSONDecodeError as error:
             return JSONResponse({"error": f"The body is not JSON: {error}"}, 400)

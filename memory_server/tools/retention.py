@@ -35,6 +35,9 @@ class _RetentionArguments(RepoArguments):
 def memory_retention(arguments: _RetentionArguments, memories: Memories) -> Reply:
     """List, set or remove the retention policy for a workspace and type. Curation applies them."""
     registry, scope = memories.engine.registry, memories.scope(arguments.repo)
+    principal = memories.caller.principal
+    if arguments.action != "list":  # curation applies a policy to everyone's memories
+        principal.require("admin", "Changing a retention policy")
     workspace = ANY if arguments.workspace == ANY else checked_workspace(arguments.workspace)
     covers = (
         repo_for_write(registry, scope) if arguments.action != "list" else ANY,
@@ -49,6 +52,10 @@ def memory_retention(arguments: _RetentionArguments, memories: Memories) -> Repl
     if arguments.action != "list":
         save_policy(memories, policy)
     seen = [each for each in policies(memories) if not scope.repo or each.repo in (*scope.repo.ids, ANY)]
+    if principal.repos is not None:
+        seen = [each for each in seen if each.repo in (*principal.repos, ANY)]
+    if principal.workspaces is not None:
+        seen = [each for each in seen if each.workspace in (*principal.workspaces, ANY)]
     return {"results": [asdict(each) | {"repo": registry.label(each.repo)} for each in seen]}
 
 

@@ -86,7 +86,9 @@ def memory_merge(arguments: _MergeArguments, memories: Memories) -> Reply:
     scope = memories.scope(arguments.repo)
     memory = review.merge(memories, arguments.ids, arguments.information)
     [shown] = memories.present.listed(scope, [memory])
-    return shown | {"superseded": [link.to for link in memory.live_links if link.type == "supersedes"]}
+    return shown | {
+        "superseded": [edge.target for edge in memories.graph.outgoing(memory) if edge.type == "supersedes"]
+    }
 
 
 def memory_history(arguments: _HistoryArguments, memories: Memories) -> Reply:
@@ -120,6 +122,7 @@ def memory_status(arguments: RepoArguments, memories: Memories) -> Reply:
 
 
 def _act(memories: Memories, scope: Scope, action: str, ids: list[str]) -> Reply:
+    memories.caller.principal.require("write", "Settling a review")
     actions = review.actions(memories)
     if action not in actions or not ids:
         raise MooringsError(f"memory_review: give 'ids' and an 'action', one of {', '.join(actions)}.")

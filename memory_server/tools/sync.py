@@ -105,7 +105,7 @@ def sync_service(memories: Memories) -> Service:
         return report.details | {"warnings": list(report.problems)}
 
     memories.status_sections |= {"sharing": shares.report} | ({"sync": sync.report} if sync else {})
-    tools = [Tool(sync_now, "local", "sets"), Tool(sync_status, "internal", "reads"), *shares.tools()]
+    tools = [Tool(sync_now, "local", "sets"), Tool(sync_status, "internal", "reads", "admin"), *shares.tools()]
     return Service(
         tools, [shares.sharing.job, *(sync.jobs if sync else ())], close=sync.close if sync else lambda: None
     )

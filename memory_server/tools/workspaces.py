@@ -33,6 +33,8 @@ def memory_workspaces(arguments: _WorkspaceArguments, memories: Memories) -> Rep
     action, name = arguments.action, arguments.workspace
     if arguments.ids and action != "move":
         raise MooringsError("memory_workspaces: 'ids' goes with the action move. memory_delete deletes by id.")
+    if action in ("move", "delete"):
+        memories.caller.principal.require("write", f"The action {action}")
     if action == "list":
         return {"results": [{"workspace": each, "memories": count} for each, count in workspaces.counts().items()]}
     if action == "move" and arguments.to and (name or arguments.ids):
@@ -55,6 +57,9 @@ def memory_identities(arguments: _IdentityArguments, memories: Memories) -> Repl
     if bool(arguments.aliases) != (arguments.action == "add") and arguments.action != "remove":
         raise MooringsError("memory_identities: the action add goes with 'name' and 'aliases'.")
     if arguments.action != "list":
+        memories.caller.principal.require("write", f"The action {arguments.action}")
+        if memories.caller.principal.limited:
+            raise MooringsError("Aliases hold in every repo and workspace, and your token is limited to some.")
         if not name:
             raise MooringsError(f"memory_identities: {arguments.action} needs 'name'.")
         (identities.add if arguments.action == "add" else identities.remove)(name, arguments.aliases)

@@ -123,11 +123,14 @@ class MemoryWriter:
         information, private = split_private(checked_text(draft.information))
         given = {key: value for key, value in checked_metadata(draft.metadata).items() if value is not None}
         for each in draft.supersedes:
-            self.repository.require(each)
+            self.repository.access.check_change(self.repository.require(each))
         named = "" if given.get("type") == _CHECKPOINT else information
         anchors = self.anchors.bind(scope, draft.anchors, named) if anchor else []
         now = clock.now()
         metadata = {"kind": "memory", **DEFAULT_METADATA, "created_at": now, **given}
+        workspaces = self.repository.access.principal.workspaces
+        if "workspace" not in given and workspaces and len(workspaces) == 1:
+            [metadata["workspace"]] = workspaces
         metadata |= {"updated_at": metadata["created_at"], "repo": repo_for_write(self.engine.registry, scope)}
         if "author" not in metadata and metadata["type"] != TRANSCRIPT and (author := self.author()):
             metadata["author"] = author
@@ -136,7 +139,7 @@ class MemoryWriter:
         if metadata["type"] == "episodic":
             metadata.setdefault("event_at", metadata["created_at"])
         memory = Memory("", information, metadata, self.repository.origin, lifecycle=draft.lifecycle, private=private)
-        return memory.with_anchors(anchors)
+        return self.repository.access.created(memory.with_anchors(anchors))
 
     def update(self, scope: Scope, memory_id: str, edit: Edit) -> Memory:
         before = self.repository.require(memory_id)
@@ -175,8 +178,11 @@ class MemoryWriter:
 
     def supersede(self, memory: Memory, older: Iterable[str]) -> Memory:
         """The link is made first, so that nothing leaves search without a successor."""
+        replaced = list(map(self.repository.require, older))
+        for each in replaced:
+            self.repository.access.check_change(each)
         with self.repository.batch():
-            for old in (self.repository.require(each).id for each in older):
+            for old in (each.id for each in replaced):
                 if old != memory.id:
                     if memory.lifecycle == "superseded":
                         raise MooringsError(f"{memory.id} is itself superseded. Restore it with memory_update first.")
@@ -196,7 +202,11 @@ class MemoryWriter:
         """The caller's scope, unless a memory of this repo lies outside it."""
         if repo == schema.EVERY_REPO or (scope.repo and repo in scope.repo.ids) or not self.engine.registry.repo(repo):
             return scope
-        return resolve(self.engine.registry, Caller(), repo)
+        return self._resolve(repo)
+
+    def _resolve(self, repo: str, *, create: bool = False) -> Scope:
+        caller = Caller(principal=self.repository.access.principal, checkout=self.anchors.caller.checkout)
+        return resolve(self.engine.registry, caller, repo, create=create)
 
     def _metadata_changes(self, edit: Edit) -> Payload:
         changes = dict.fromkeys(key.removeprefix("metadata.") for key in edit.clear) | checked_metadata(edit.metadata)
@@ -206,7 +216,7 @@ class MemoryWriter:
             raise MooringsError("Give either 'permanent' or 'ttl_seconds'.")
         if "repo" in changes:
             registry = self.engine.registry
-            target = edit.target or resolve(registry, Caller(), changes["repo"], create=True)
+            target = edit.target or self._resolve(changes["repo"], create=True)
             changes["repo"] = repo_for_write(registry, target)
         if edit.ttl_seconds:
             changes["expires_at"] = expiry(edit.ttl_seconds)

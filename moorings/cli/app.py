@@ -16,6 +16,7 @@ COMMAND_MODULES = [
     "backup",
     "sync",
     "repos",
+    "tokens",
     "processes",
     "setup",
     "ui",

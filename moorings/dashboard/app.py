@@ -18,6 +18,7 @@ from moorings.dashboard.page_request import PageRequest
 from moorings.dashboard.rendering import STATIC_FOLDER
 from moorings.dashboard.signing_in import SignIn
 from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.serving.authentication import Authenticator
 from moorings_core.serving.sessions import STATIC, UI
 from moorings_core.serving.tools import Tools
 from moorings_core.settings import Settings
@@ -37,7 +38,7 @@ _HEADERS = {
 def dashboard_routes(tools: Tools, settings: Settings, door: SignIn | None = None) -> list[BaseRoute]:
     """They must stand behind the guard, which checks the origin, and the token or its cookie."""
     operations = Operations(tools, settings)
-    door = door or SignIn(settings.moorings_token.get_secret_value() if settings.moorings_token else None)
+    door = door or SignIn(Authenticator.of(settings))
 
     def route(path: str, page: Callable[[PageRequest], Response], methods: str = "GET", *, repo: bool = True) -> Route:
         def answer(visit: PageRequest) -> Response:
@@ -49,7 +50,7 @@ def dashboard_routes(tools: Tools, settings: Settings, door: SignIn | None = Non
                 return visit.page("error.html", 503 if isinstance(error, UnavailableError) else 400, error=error)
 
         async def endpoint(request: Request) -> Response:
-            request.state.can_sign_out = door.token and not door.by_link
+            request.state.can_sign_out = door.authenticator.secret and not door.by_link
             return await run_in_threadpool(answer, PageRequest(operations, request, await _form(request)))
 
         return Route(path, endpoint, methods=methods.split())

@@ -6,12 +6,13 @@ import threading
 from collections.abc import Callable
 
 import uvicorn
-from pydantic import SecretStr
 from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
 from moorings.dashboard.app import dashboard_routes
 from moorings.dashboard.signing_in import SignIn
+from moorings_core.repos.scope import Principal
+from moorings_core.serving.authentication import Authenticator
 from moorings_core.serving.guard import Guard
 from moorings_core.serving.sessions import SIGN_IN
 from moorings_core.serving.tools import Reply, Tools
@@ -25,7 +26,8 @@ class LocalDashboard:
 
     def __init__(self, tools: Tools, settings: Settings, used: Callable[[], None]) -> None:
         self._secret = secrets.token_urlsafe(24)
-        self._door = SignIn(self._secret, by_link=True)
+        authenticator = Authenticator(self._secret, holder=Principal())
+        self._door = SignIn(authenticator, by_link=True)
         pages = Starlette(routes=dashboard_routes(tools, settings, self._door))
 
         async def noting(scope: Scope, receive: Receive, send: Send) -> None:
@@ -33,8 +35,8 @@ class LocalDashboard:
                 used()
             await pages(scope, receive, send)
 
-        own = {"moorings_host": _HOST, "moorings_allowed_hosts": "", "moorings_token": SecretStr(self._secret)}
-        app = Guard(noting, settings.model_copy(update=own))
+        own = {"moorings_host": _HOST, "moorings_allowed_hosts": ""}
+        app = Guard(noting, settings.model_copy(update=own), authenticator)
         listener = socket.create_server((_HOST, 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._address = f"http://{_HOST}:{listener.getsockname()[1]}"

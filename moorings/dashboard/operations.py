@@ -32,7 +32,7 @@ class Operations:
         elif tool != "repo_list" and "context_search" not in self._here and (other := self._indexer) is None:
             raise UnavailableError(NO_CODE)
         if other:
-            return other.call(tool, arguments, Sender(caller.tier, caller.repo))
+            return other.call(tool, arguments, Sender(caller.tier, caller.repo, credential=caller.principal.credential))
         return self._tools.call(tool, arguments, caller)
 
     @cached_property

@@ -14,6 +14,7 @@ from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout, Repo
 from moorings_core.repos.scope import Caller, Scope
 from moorings_core.schema import EVERY_REPO
+from moorings_core.serving.authentication import principal_of
 from moorings_core.serving.sessions import UI
 from moorings_core.serving.tools import Reply
 
@@ -45,7 +46,7 @@ class PageRequest:
 
     def choose_repo(self) -> None:
         """The one that the address names; else the only one; else all."""
-        self.choices = [ALL, *_choices(self.operations.call("repo_list", {"count": False}, Caller())["results"])]
+        self.choices = [ALL, *_choices(self.call("repo_list", count=False)["results"])]
         if wanted := self.query.get("repo"):
             self.repo = self.choice(wanted)
         elif len(self.choices) == 2:
@@ -61,7 +62,9 @@ class PageRequest:
     def call(self, tool: str, /, **arguments: Any) -> Reply:
         """Run a tool that takes no `repo`."""
         repo = self.repo.scope.repo
-        return self.operations.call(tool, arguments, Caller(repo=repo.id if repo else None))
+        return self.operations.call(
+            tool, arguments, Caller(repo=repo.id if repo else None, principal=principal_of(self.request))
+        )
 
     def scoped(self, tool: str, /, **arguments: Any) -> Reply:
         """Run a tool for the chosen repo."""

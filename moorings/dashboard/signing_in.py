@@ -1,4 +1,4 @@
-"""Trading a secret for the session cookie: the team's token in a form, or the key in a link from `moorings ui`."""
+"""Trading a secret for the session cookie: a token in a form, or the key in a link from `moorings ui`."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from starlette.responses import RedirectResponse, Response
 
 from moorings.dashboard.page_request import PageRequest, own_page
-from moorings_core.serving.sessions import SIGN_IN, end_session, has_session, same_secret, start_session
+from moorings_core.serving.authentication import Authenticator
+from moorings_core.serving.sessions import SIGN_IN, end_session
 
 
 @dataclass
 class SignIn:
     """Signs browsers in, by the token or by a link that works once."""
 
-    token: str | None
+    authenticator: Authenticator
     by_link: bool = False
     """Whether the secret comes in the address. A team's token never does: proxies log addresses."""
     _tickets: dict[str, bool] = field(default_factory=dict)
@@ -28,10 +29,11 @@ class SignIn:
         onward = RedirectResponse(own_page(visit.query.get("next")), 303)
         given = visit.query.get("key") if self.by_link else visit.form.get("token")
         has_ticket = self._tickets.pop(given or "", False)
-        if self.token is None or has_session(visit.request, self.token):
+        authenticator = self.authenticator
+        if principal := authenticator.holder if has_ticket else authenticator.by_secret(given or ""):
+            authenticator.sign_in(visit.request, onward, principal)
             return onward
-        if has_ticket or same_secret(given or "", self.token):
-            start_session(visit.request, onward, self.token)
+        if authenticator.by_cookie(visit.request):
             return onward
         refusal = visit.page("sign_in.html", 401, by_link=self.by_link, wrong=given is not None)
         refusal.headers["WWW-Authenticate"] = "Bearer"

@@ -9,7 +9,7 @@ from moorings_core import schema
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Repo
-from moorings_core.repos.scope import Caller, resolve
+from moorings_core.repos.scope import Caller, resolve, visible_checkouts, visible_repos
 from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply, Service, Tool
 
@@ -56,8 +56,8 @@ def admin_service(engine: Engine, index: CodeIndex | None) -> Service:
         described = [
             asdict(repo)
             | {"memories": sum(counts.get(each, 0) for each in repo.ids)}
-            | {"checkouts": [asdict(checkout) for checkout in registry.checkouts(repo)]}
-            for repo in registry.repos()
+            | {"checkouts": [asdict(checkout) for checkout in visible_checkouts(registry, caller.principal, repo)]}
+            for repo in visible_repos(registry, caller.principal)
         ]
         return {"results": described, "shared_memories": counts.get(schema.EVERY_REPO, 0)}
 

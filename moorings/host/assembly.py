@@ -18,6 +18,7 @@ from memory_server.tools.backup import backup_service
 from memory_server.tools.capture import capture_service
 from memory_server.tools.project import project_service
 from memory_server.tools.sync import sync_service
+from moorings.host.access import access_service
 from moorings.host.admin import admin_service
 from moorings.host.reembedding import reembedding_service
 from moorings_core.engine import Engine
@@ -25,6 +26,7 @@ from moorings_core.errors import MooringsError
 from moorings_core.folders import is_project
 from moorings_core.repos.scope import Caller
 from moorings_core.serving.memory_source import MemorySource
+from moorings_core.serving.tokens import Tokens
 from moorings_core.serving.tools import Service, Toolbox, Tools
 from moorings_core.settings import Settings
 
@@ -40,6 +42,7 @@ class Host:
     def __init__(self, settings: Settings, only: Only = None) -> None:
         self.settings = settings
         self.engine = Engine(settings)
+        self.tokens = Tokens(self.engine)
         self.index = CodeIndex(self.engine) if only != "memory" else None
         self.memories: Memories | None = None
         self.search: ContextSearch | None = None
@@ -58,6 +61,7 @@ class Host:
             self.services["indexer"] = [indexer_service(self.index, self.search), graph_service(self.index, source)]
         self._all += [*self.services.get("indexer", []), *self.services.get("memory", [])]
         self._all += [admin_service(self.engine, self.index), reembedding_service(self.engine, self.index)]
+        self._all.append(access_service(self.engine, self.tokens))
         toolbox = partial(Toolbox, around=self._request, notices=self.engine.collection.fresh_notices)
         self.toolboxes = {name: toolbox(services) for name, services in self.services.items()}
         self.everything = toolbox(self._all)

@@ -16,6 +16,7 @@ from moorings_core import limits
 from moorings_core.errors import MooringsError, UnavailableError
 from moorings_core.repos.registry import new_repo
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.authentication import principal_of
 from moorings_core.serving.team_client import TEAM_PATH, Sender, TeamClient, indexer_client, memory_server_client
 from moorings_core.serving.tools import LISTED_TIERS, Reply, Toolbox
 
@@ -70,7 +71,8 @@ class GatewayToolbox(Toolbox):
             )
         if tool and tool.tier == "local":
             raise MooringsError(f"{name} is not offered through MOORINGS_URL. Run the command beside the team's store.")
-        self._introduce()
+        if caller.principal.repos is None and (caller.principal.role != "read" or name.startswith("upload_")):
+            self._introduce()
         return self._own.call(name, arguments, caller)
 
     def _introduce(self) -> None:
@@ -103,11 +105,21 @@ def gateway_routes(host: Host) -> list[BaseRoute]:
         except ValidationError as error:
             problem = error.errors()[0]
             raise MooringsError(f"Bad call. {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        tools = GatewayToolbox(host, peer, Sender(call.tier, call.repo, call.name, call.author, call.checkout))
+        principal = principal_of(request)
+        tools = GatewayToolbox(
+            host, peer, Sender(call.tier, call.repo, call.name, call.author, call.checkout, principal.credential)
+        )
         return tools.call(
             call.tool,
             call.arguments,
-            Caller(repo=call.repo, tier=call.tier, remote=True, author=call.author, checkout=call.checkout),
+            Caller(
+                repo=call.repo,
+                tier=call.tier,
+                remote=True,
+                author=call.author,
+                checkout=call.checkout,
+                principal=principal,
+            ),
         )
 
     async def team(request: Request) -> Response:

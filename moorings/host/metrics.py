@@ -8,8 +8,10 @@ from prometheus_client import generate_latest as render
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
+
+from moorings_core.serving.authentication import principal_of
 
 if TYPE_CHECKING:
     from moorings.host.assembly import Host
@@ -29,7 +31,8 @@ class _Indexer(Collector):
         lag = GaugeMetricFamily("moorings_index_lag_seconds", "How long a known change has waited.", labels=labels)
         failing = GaugeMetricFamily("moorings_index_failing", "1 while indexing fails.", labels=labels)
         for live in index.watched():
-            checkout = live.sync.checkout
+            if (checkout := live.sync.checkout).owner:  # an upload is for its owner alone
+                continue
             values = [checkout.repo, checkout.root.encode(errors="replace").decode()]
             lag.add_metric(values, live.lag)
             failing.add_metric(values, bool(live.job.error))
@@ -55,6 +58,8 @@ def metrics_routes(host: "Host") -> list[BaseRoute]:
         toolbox.observe = observe
 
     def metrics(request: Request) -> Response:
+        if principal_of(request).repos is not None:
+            return JSONResponse({"error": "The metrics are about every repo, and this token is limited to some."}, 403)
         return Response(render(registry), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/metrics", metrics)]

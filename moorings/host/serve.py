@@ -14,6 +14,7 @@ import uvicorn
 from sse_starlette.sse import AppStatus
 
 from moorings.dashboard.app import dashboard_routes
+from moorings.dashboard.signing_in import SignIn
 from moorings.host.assembly import Host, Only
 from moorings.host.gateway import gateway_routes
 from moorings.host.logs import start_logging
@@ -25,6 +26,7 @@ from moorings.owner.stopping import ownership
 from moorings_core.background import Job
 from moorings_core.collection import shared_choices
 from moorings_core.errors import MooringsError, UnavailableError
+from moorings_core.serving.authentication import Authenticator
 from moorings_core.serving.guard import is_loopback
 from moorings_core.serving.http import http_app
 from moorings_core.settings import Settings
@@ -108,10 +110,12 @@ def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
 
 async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
     servers, tasks, shared = [], [], [*metrics_routes(host), *gateway_routes(host)]
-    shared += dashboard_routes(host.tools, host.settings)
+    shared += dashboard_routes(host.tools, host.settings, SignIn(Authenticator.of(host.settings, host.tokens)))
     for name, listener in listeners.items():
         routes = [route for service in host.services[name] for route in service.routes()]
-        app = http_app(f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *shared])
+        app = http_app(
+            f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *shared], host.tokens
+        )
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
         )

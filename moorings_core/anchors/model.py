@@ -50,6 +50,8 @@ class SymbolSnapshot(BaseModel):
     """The marks of similar code that existed beside it, and so is not where it went."""
     neighbours: str = ""
     """A hash of the names in its file. When that changes, there may be new lookalikes."""
+    owner: str = ""
+    """Who alone may see its text, as it was taken from their upload and the server's checkout lacked it."""
 
     @property
     def place(self) -> tuple[str, str]:

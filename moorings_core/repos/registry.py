@@ -123,19 +123,20 @@ class Registry:
     def user_of(self, folder: Path) -> str | None:
         return self._identities.of(folder).user
 
-    def find(self, text: str) -> Repo | None:
+    def find(self, text: str, visible: Callable[[Repo], bool] = lambda repo: True) -> Repo | None:
         """By id, remote URL, alias or name."""
-        if repo := self.repo(text):
+        if (repo := self.repo(text)) and visible(repo):
             return repo
+        repos = list(filter(visible, self.repos()))
         remote = git.normalise_remote(text) or text.lower().rstrip("/").removesuffix(".git")
-        if repo := self._with_alias([text, REMOTE + remote]):
+        if repo := self._with_alias([text, REMOTE + remote], repos):
             return repo
-        named = [repo for repo in self.repos() if repo.name.casefold() == text.casefold()]
+        named = [repo for repo in repos if repo.name.casefold() == text.casefold()]
         if len(named) > 1:
             raise MooringsError(
                 f"Several repos are named {text}. Give one of the ids {', '.join(r.id for r in named)}."
             )
-        return named[0] if named else self._with_alias([NAMED + text.casefold()])
+        return named[0] if named else self._with_alias([NAMED + text.casefold()], repos)
 
     def provisional(self, text: str) -> Repo:
         """The repo that this URL or name would make. It is not saved."""

@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from moorings_core import schema
 from moorings_core.errors import MooringsError
@@ -19,6 +19,7 @@ _OWN_REPO = re.compile(r"\./?|(?:current|this|my|own)(?:[ _-]?(?:repo|repository
 """What agents write when they mean the repo that they are in."""
 
 Role = Literal["read", "write", "admin"]
+_ROLES = get_args(Role)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,25 @@ class Principal:
     role: Role = "admin"
     named: bool = False
     """They hold a named token, so `name` is a person's, and not just what a client says."""
+    shared: bool = False
+    """They hold MOORINGS_TOKEN, or the server asks for none. What named tokens keep personal is not theirs."""
+    credential: str | None = field(default=None, repr=False)
+    """What one service shows another to act for a named token."""
+
+    @property
+    def over_network(self) -> bool:
+        return self.named or self.shared
+
+    @property
+    def limited(self) -> bool:
+        return self.repos is not None or self.workspaces is not None
+
+    def require(self, role: Role, action: str) -> None:
+        """Raises MooringsError unless they have this role or a higher one."""
+        if _ROLES.index(self.role) < _ROLES.index(role):
+            needed = "an admin's token" if role == "admin" else "a token that may write"
+            has = "read-only" if self.role == "read" else "not one"
+            raise MooringsError(f"{action} needs {needed}, and the token {self.name} is {has}.")
 
     def sees_repo(self, repo: Repo) -> bool:
         return self.repos is None or not self.repos.isdisjoint(repo.ids)
@@ -75,6 +95,8 @@ class Scope:
     """False where `repo` is None only because nothing said which."""
     warnings: tuple[str, ...] = ()
     """For the reply to a write."""
+    principal: Principal = field(default=Principal(), compare=False)
+    """Whom it was resolved for."""
 
     @property
     def argument(self) -> str:
@@ -91,30 +113,60 @@ class Scope:
 def resolve(registry: Registry, caller: Caller, argument: str | None = None, *, create: bool = False) -> Scope:
     """The tool's argument; else the connection's root or repo; else the only repo indexed.
 
-    An argument that names no known repo is an error, unless `create`.
+    An argument that names no known repo is an error, unless `create`. A repo or checkout that the principal may not
+    see is treated as one that does not exist.
     """
+    scope, principal = _resolve(registry, caller, argument, create=create), caller.principal
+    checkout = scope.checkout if scope.checkout and principal.sees_checkout(scope.checkout) else None
+    return replace(scope, checkout=checkout, principal=principal)
+
+
+def visible_repos(registry: Registry, principal: Principal) -> list[Repo]:
+    return list(filter(principal.sees_repo, registry.repos()))
+
+
+def visible_checkouts(registry: Registry, principal: Principal, repo: Repo | None = None) -> list[Checkout]:
+    return list(filter(principal.sees_checkout, registry.checkouts(repo)))
+
+
+def default_checkout(registry: Registry, caller: Caller, repo: Repo) -> Checkout | None:
+    """The one that the caller uploads; else the server's own; else another that the same person uploads."""
+    seen = visible_checkouts(registry, caller.principal, repo)
+    uploaded = [each for each in seen if each.owner and each.id == caller.checkout]
+    others = [each for each in seen if each.owner is None or caller.principal.named]
+    return next(iter(uploaded or sorted(others, key=lambda each: each.owner is not None)), None)
+
+
+def _resolve(registry: Registry, caller: Caller, argument: str | None, *, create: bool) -> Scope:
+    principal = caller.principal
     if argument and argument.startswith(_EXACT) and argument.count(":") >= 3:
-        return _exact(registry, *argument.split(":", 3)[1:])
-    if argument and not (_OWN_REPO.fullmatch(argument.strip()) and registry.find(argument) is None):
+        return _exact(registry, principal, *argument.split(":", 3)[1:])
+    if argument and not (
+        _OWN_REPO.fullmatch(argument.strip()) and registry.find(argument, principal.sees_repo) is None
+    ):
         own = _own(registry, caller)
-        if own and own.repo and _means(argument, own.repo) and not _find(registry, argument):
+        if own and own.repo and _means(argument, own.repo) and not _find(registry, caller, argument):
             return own
         scope = _named(registry, caller, argument, create=create)
         if own and own.repo and scope.repo and own.repo.id == scope.repo.id and caller.root:
             return scope if Path(argument).is_absolute() or registry.checkout(argument) else own  # keeps the checkout
-        return _with_warning(registry, scope, own)
+        return _with_warning(registry, principal, scope, own)
     if own := _own(registry, caller):
         return own
-    indexed = {repo.id: repo for each in registry.checkouts() if (repo := registry.repo(each.repo))}
-    return _of(registry, *indexed.values()) if len(indexed) == 1 else Scope(chosen=False)
+    scopes = [_of(registry, caller, repo) for repo in visible_repos(registry, principal)]
+    likely = [each for each in scopes if each.checkout or principal.repos is not None]
+    return likely[0] if len(likely) == 1 else Scope(chosen=False)
 
 
 def repo_for_write(registry: Registry, scope: Scope) -> str:
     """The id to store a memory under."""
+    principal = scope.principal
+    if scope.repo and not principal.sees_repo(scope.repo):
+        raise MooringsError(f"You may not write to the repo {scope.repo.name}. {_known(registry, principal)}")
     if scope.repo:
         return registry.save(scope.repo).id
-    if not scope.chosen and registry.checkouts():
-        raise MooringsError(f'Say which repo this belongs to, or "*" for all. {_known(registry)}')
+    if not scope.chosen and visible_checkouts(registry, principal):
+        raise MooringsError(f'Say which repo this belongs to, or "*" for all. {_known(registry, principal)}')
     return schema.EVERY_REPO
 
 
@@ -127,11 +179,11 @@ def _means(text: str, repo: Repo) -> bool:
     return spelled.count("/") < 2 and spelled.rpartition("/")[2] == repo.name.casefold() and text[0] != "/"
 
 
-def _with_warning(registry: Registry, scope: Scope, own: Scope | None) -> Scope:
+def _with_warning(registry: Registry, principal: Principal, scope: Scope, own: Scope | None) -> Scope:
     """A name that makes a new repo beside others is often a slip."""
     if scope.repo is None or registry.repo(scope.repo.id):
         return scope
-    others = [*registry.repos(), *([own.repo] if own and own.repo else [])]
+    others = [*visible_repos(registry, principal), *([own.repo] if own and own.repo else [])]
     names = [each.name for each in others if each.id != scope.repo.id]
     if not (nearest := difflib.get_close_matches(scope.repo.name, names, 1, 0)):
         return scope
@@ -142,15 +194,20 @@ def _with_warning(registry: Registry, scope: Scope, own: Scope | None) -> Scope:
     return replace(scope, warnings=(warning,))
 
 
-def _exact(registry: Registry, checkout_id: str, repo_id: str, name: str) -> Scope:
+def _exact(registry: Registry, principal: Principal, checkout_id: str, repo_id: str, name: str) -> Scope:
     """Never an error: the service that asks may have another store, where a repo has only been given by name."""
     if checkout_id and registry.checkout(checkout_id) is None:
         registry.reload()
-    repo = registry.repo(repo_id) or Repo(repo_id, name, merged=[registry.provisional(name).id])
+    repo = registry.repo(repo_id)
+    if repo is None or not principal.sees_repo(repo):
+        # Saving it merges the two ids, which would give one repo's tokens the other's memories.
+        repo = Repo(repo_id, name, merged=[registry.provisional(name).id] if principal.role == "admin" else [])
     return Scope(repo, registry.checkout(checkout_id))
 
 
 def _own(registry: Registry, caller: Caller) -> Scope | None:
+    if caller.checkout and registry.checkout(caller.checkout) is None:
+        registry.reload()  # the indexer may have added it a moment ago
     uploaded = registry.checkout(caller.checkout) if caller.checkout else None
     if uploaded and uploaded.owner and caller.principal.sees_checkout(uploaded):
         return Scope(registry.repo(uploaded.repo), uploaded)
@@ -159,8 +216,8 @@ def _own(registry: Registry, caller: Caller) -> Scope | None:
     return _named(registry, caller, caller.repo, create=True) if caller.repo else None
 
 
-def _of(registry: Registry, repo: Repo) -> Scope:
-    return Scope(repo, next((each for each in registry.checkouts(repo) if each.owner is None), None))
+def _of(registry: Registry, caller: Caller, repo: Repo) -> Scope:
+    return Scope(repo, default_checkout(registry, caller, repo))
 
 
 def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Scope:
@@ -177,31 +234,33 @@ def _of_folder(registry: Registry, folder: Path, name: str | None = None) -> Sco
 def _named(registry: Registry, caller: Caller, text: str, *, create: bool) -> Scope:
     if text == schema.EVERY_REPO:
         return Scope()
-    if scope := _find(registry, text):
+    if scope := _find(registry, caller, text):
         return scope
     registry.reload()  # another process may have added it a moment ago
-    if scope := _find(registry, text):
+    if scope := _find(registry, caller, text):
         return scope
-    if "/" in text and len(meant := [repo for repo in registry.repos() if _means(text, repo)]) == 1:
-        return _of(registry, meant[0])
+    repos = visible_repos(registry, caller.principal)
+    if "/" in text and len(meant := [repo for repo in repos if _means(text, repo)]) == 1:
+        return _of(registry, caller, meant[0])
     if caller.root and Path(text).is_absolute() and os.path.isdir(text):  # noqa: PTH112  (no error on a long name)
         return _of_folder(registry, Path(text).resolve())
     if create and not Path(text).is_absolute():
         return Scope(registry.provisional(text))
-    raise MooringsError(f"No repo is known as {text!r}. {_known(registry)}")
+    raise MooringsError(f"No repo is known as {text!r}. {_known(registry, caller.principal)}")
 
 
-def _find(registry: Registry, text: str) -> Scope | None:
-    checkout = registry.checkout(text)
+def _find(registry: Registry, caller: Caller, text: str) -> Scope | None:
+    checkouts = visible_checkouts(registry, caller.principal)
+    checkout = next((each for each in checkouts if each.id == text), None)
     if checkout is None and Path(text).is_absolute():
-        around = [each for each in registry.checkouts() if Path(text).is_relative_to(each.root)]
+        around = [each for each in checkouts if Path(text).is_relative_to(each.root)]
         checkout = max(around, key=lambda each: len(each.root), default=None)
     if checkout:
         return Scope(registry.repo(checkout.repo), checkout)
-    repo = registry.find(text)
-    return _of(registry, repo) if repo else None
+    repo = registry.find(text, caller.principal.sees_repo)
+    return _of(registry, caller, repo) if repo else None
 
 
-def _known(registry: Registry) -> str:
-    labels = [registry.label(repo.id) for repo in registry.repos()]
+def _known(registry: Registry, principal: Principal) -> str:
+    labels = [registry.label(repo.id) for repo in visible_repos(registry, principal)]
     return f"The repos are: {', '.join(labels)}." if labels else "None is indexed yet."

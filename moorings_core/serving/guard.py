@@ -1,15 +1,25 @@
 """Who may talk to an HTTP port. It stands before every route, since the SDK's checks cover only its own."""
 
 import ipaddress
+import logging
 from urllib.parse import urlencode
 
+import anyio
+from anyio.to_thread import run_sync
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from moorings_core.serving.sessions import SIGN_IN, STATIC, UI, has_session, same_secret
+from moorings_core.errors import MooringsError
+from moorings_core.repos.scope import Principal
+from moorings_core.serving.authentication import PRINCIPAL, Authenticator
+from moorings_core.serving.sessions import SIGN_IN, STATIC, UI
+from moorings_core.serving.tokens import TOKEN_PREFIX
 from moorings_core.settings import Settings
 
+log = logging.getLogger(__name__)
+
+_RECHECK_SECONDS = 1.0
 _OPEN_PATHS = ("/healthz", "/readyz")
 _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "[::1]"}
 
@@ -22,22 +32,29 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """Refuses HTTP requests with a wrong host, origin or token."""
+    """Refuses HTTP requests with a wrong host, origin or token, and tells the routes who sent the others."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, authenticator: Authenticator) -> None:
         self._app = app
-        self._token = settings.moorings_token.get_secret_value() if settings.moorings_token else None
+        self._authenticator = authenticator
         named = {_name(each.strip()) for each in settings.moorings_allowed_hosts.split(",")} - {""}
         self._hosts = _LOOPBACK_NAMES | named | {settings.moorings_host.lower()}
         # Beyond loopback a token is required, and a page that rebinds a name to this address does not have it.
-        self._any_host = not named and self._token is not None and not is_loopback(settings.moorings_host)
+        self._any_host = not named and authenticator.secret is not None and not is_loopback(settings.moorings_host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = scope["type"] != "lifespan" and scope["path"] not in _OPEN_PATHS
-        refusal = self._refusal(HTTPConnection(scope)) if guarded else None
-        await (refusal or self._app)(scope, receive, send)
+        verdict = await self._judge(HTTPConnection(scope)) if guarded else None
+        if isinstance(verdict, Response):
+            await verdict(scope, receive, send)
+        elif verdict is None:
+            await self._app(scope, receive, send)
+        else:
+            streams = verdict.named and scope.get("method") == "GET"
+            await (self._while_valid if streams else self._app)({**scope, PRINCIPAL: verdict}, receive, send)
 
-    def _refusal(self, request: HTTPConnection) -> Response | None:
+    async def _judge(self, request: HTTPConnection) -> Principal | Response | None:
+        """Who is let in, or the refusal. None for a page that is shown to anyone."""
         headers, path = request.headers, request.scope["path"]
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         reads = request.scope.get("method") in ("GET", "HEAD")
@@ -46,26 +63,58 @@ class Guard:
         foreign = not reads and headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if foreign or (origin is not None and origin.lower().partition("://")[2] != host):
             return JSONResponse({"error": "Requests from other web pages are refused."}, 403)
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if not self._token or (scheme.lower() == "bearer" and same_secret(given, self._token)):
+        if path == SIGN_IN or path.startswith(STATIC):
             return None
-        if f"{path}/".startswith(f"{UI}/"):
-            return _dashboard_refusal(request, self._token, reads=reads)
-        error = {"error": "Send the server's MOORINGS_TOKEN as `Authorization: Bearer TOKEN`."}
-        return JSONResponse(error, 401, {"WWW-Authenticate": "Bearer"})
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        given = given.strip() if scheme.lower() == "bearer" else ""
+        by_secret = self._authenticator.by_secret
+        try:
+            # Only a named token is looked up. The others must not wait for a thread while the store is away.
+            if principal := await run_sync(by_secret, given) if given.startswith(TOKEN_PREFIX) else by_secret(given):
+                return principal
+            if f"{path}/".startswith(f"{UI}/"):
+                return await run_sync(self._by_cookie, request, reads)
+        except MooringsError as error:
+            log.warning("A token could not be checked: %s", error)
+            return JSONResponse({"error": "Tokens cannot be checked while the store is away. Try again."}, 503)
+        error_text = (
+            "Send the server's MOORINGS_TOKEN, or a named token that is valid, as `Authorization: Bearer TOKEN`."
+        )
+        return JSONResponse({"error": error_text}, 401, {"WWW-Authenticate": "Bearer"})
 
+    def _by_cookie(self, request: HTTPConnection, reads: bool) -> Principal | Response:
+        """A browser sends its cookie unasked, so a write must also say that it comes from our own page."""
+        path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+        if (principal := self._authenticator.by_cookie(request)) is None:
+            wanted = urlencode({"next": f"{path}?{query}" if query else path})
+            return RedirectResponse(f"{SIGN_IN}?{wanted}" if reads else SIGN_IN, 303)
+        if not reads and "origin" not in request.headers:
+            return JSONResponse({"error": "A write with the dashboard's cookie needs an Origin header."}, 403)
+        return principal
 
-def _dashboard_refusal(request: HTTPConnection, token: str, *, reads: bool) -> Response | None:
-    """A browser sends its cookie unasked, so a write must also say that it comes from our own page."""
-    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
-    if path == SIGN_IN or path.startswith(STATIC):
-        return None
-    if not has_session(request, token):
-        wanted = urlencode({"next": f"{path}?{query}" if query else path})
-        return RedirectResponse(f"{SIGN_IN}?{wanted}" if reads else SIGN_IN, 303)
-    if not reads and "origin" not in request.headers:
-        return JSONResponse({"error": "A write with the dashboard's cookie needs an Origin header."}, 403)
-    return None
+    async def _while_valid(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer, but end a stream once its token is revoked or has expired, or cannot be checked."""
+        streaming = False
+
+        async def sending(message: Message) -> None:
+            nonlocal streaming
+            streaming = message["type"] == "http.response.start" or message.get("more_body", False)
+            await send(message)
+
+        async def watch() -> None:
+            valid = True
+            while valid or not streaming:
+                await anyio.sleep(_RECHECK_SECONDS)
+                valid = isinstance(await self._judge(HTTPConnection(scope)), Principal)
+            group.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as group:
+            group.start_soon(watch)
+            await self._app(scope, receive, sending)
+            streaming = False
+            group.cancel_scope.cancel()
+        if streaming:
+            await send({"type": "http.response.body"})
 
 
 def _name(host: str) -> str:

@@ -1,6 +1,8 @@
 """One service's HTTP application: `/mcp`, `/sse` and the health checks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from mcp.server.sse import SseServerTransport
@@ -15,8 +17,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from moorings_core import __version__, limits
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.authentication import Authenticator, principal_of
 from moorings_core.serving.guard import Guard
 from moorings_core.serving.mcp_server import mcp_server
+from moorings_core.serving.tokens import Tokens
 from moorings_core.serving.tools import LISTED_TIERS, Tools
 from moorings_core.settings import Settings
 from moorings_core.text import without_lone_surrogates
@@ -28,23 +32,43 @@ def caller_of(request: Any, settings: Settings) -> Caller:
     """A connection's URL may choose its repo and its tier: `/mcp?repo=shop&tier=all`."""
     tier = request.query_params.get("tier")
     repo = request.query_params.get("repo") or None
-    return Caller(repo=repo, tier=tier if tier in LISTED_TIERS else settings.moorings_tool_tier)
+    tier = tier if tier in LISTED_TIERS else settings.moorings_tool_tier
+    return Caller(repo=repo, tier=tier, principal=principal_of(request))
 
 
 class _Sse:
     def __init__(self, name: str, tools: Tools, settings: Settings) -> None:
-        self.transport = SseServerTransport("/messages/", max_request_body_size=limits.REQUEST_BYTES)
+        self._transports = defaultdict[str | None, SseServerTransport](
+            lambda: SseServerTransport("/messages/", max_request_body_size=limits.REQUEST_BYTES)
+        )
+        """One for each token, so that nobody can post into another's stream."""
         self._name, self._tools, self._settings = name, tools, settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         caller = caller_of(Request(scope), self._settings)
-        server = mcp_server(self._name, self._tools, lambda context: caller)
-        async with self.transport.connect_sse(scope, receive, send) as (incoming, outgoing):
+
+        def sender(context: Any) -> Caller:
+            """A repo that a token names may have become known since the stream was opened."""
+            return replace(caller, principal=principal_of(context.request))
+
+        server = mcp_server(self._name, self._tools, sender)
+        async with self._transport(scope).connect_sse(scope, receive, send) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async def post(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._transport(scope).handle_post_message(scope, receive, send)
+
+    def _transport(self, scope: Scope) -> SseServerTransport:
+        return self._transports[principal_of(Request(scope)).credential]
 
 
 def http_app(
-    name: str, tools: Tools, settings: Settings, check: Callable[[], object], routes: Sequence[BaseRoute] = ()
+    name: str,
+    tools: Tools,
+    settings: Settings,
+    check: Callable[[], object],
+    routes: Sequence[BaseRoute] = (),
+    tokens: Tokens | None = None,
 ) -> ASGIApp:
     """`check` raises MooringsError while the service cannot do its work."""
     server = mcp_server(name, tools, lambda context: caller_of(context.request, settings))
@@ -67,12 +91,12 @@ def http_app(
     own = [
         Route("/mcp", StreamableHTTPASGIApp(sessions)),
         Route("/sse", sse, methods=["GET"]),
-        Mount("/messages/", sse.transport.handle_post_message),
+        Mount("/messages/", sse.post),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
     ]
     app = Starlette(routes=[*own, *routes], lifespan=lambda app: sessions.run())
-    return Guard(_mending_surrogates(app), settings)
+    return Guard(_mending_surrogates(app), settings, Authenticator.of(settings, tokens))
 
 
 def _mending_surrogates(app: ASGIApp) -> ASGIApp:

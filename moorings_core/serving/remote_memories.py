@@ -41,8 +41,9 @@ class RemoteMemorySource:
             probe = self._start_probe()
         if probe and not wait([probe], _PATIENCE_SECONDS).done:
             raise NoAnswerError("The memory server has stopped answering. Searches go on without it until it is back.")
+        sender = Sender(caller.tier, checkout=caller.checkout, credential=caller.principal.credential)
         try:
-            reply = self._client.call(tool, arguments, Sender(caller.tier), self._timeout)
+            reply = self._client.call(tool, arguments, sender, self._timeout)
         except NoAnswerError:
             self._start_probe()
             raise

@@ -16,11 +16,13 @@ def same_secret(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.strip().encode(errors="replace"), secret.encode())
 
 
-def start_session(request: HTTPConnection, response: Response, token: str) -> None:
+def start_session(request: HTTPConnection, response: Response, token: str, name: str = "") -> None:
+    """`name` is that of a named token, and `token` then its credential."""
     ends = str(int(time.time()) + _LIFETIME_SECONDS)
     secure = request.headers.get("origin", "").startswith("https:")  # true also where a proxy ends the TLS
+    value = _signed(ends, token, name)
     response.set_cookie(
-        _cookie(request), _signed(ends, token), _LIFETIME_SECONDS, path=UI, secure=secure, httponly=True, samesite="lax"
+        _cookie(request), value, _LIFETIME_SECONDS, path=UI, secure=secure, httponly=True, samesite="lax"
     )
 
 
@@ -28,14 +30,20 @@ def end_session(request: HTTPConnection, response: Response) -> None:
     response.delete_cookie(_cookie(request), UI)
 
 
-def has_session(request: HTTPConnection, token: str) -> bool:
+def session_name(request: HTTPConnection) -> str:
+    """The named token that the cookie claims to stand for, if any."""
+    return "".join(request.cookies.get(_cookie(request), "").strip().split(".", 2)[2:])
+
+
+def has_session(request: HTTPConnection, token: str, name: str = "") -> bool:
     given = request.cookies.get(_cookie(request), "").strip()
     ends = given.partition(".")[0]
-    return same_secret(given, _signed(ends, token)) and int(ends) > time.time()
+    return same_secret(given, _signed(ends, token, name)) and int(ends) > time.time()
 
 
-def _signed(ends: str, token: str) -> str:
-    return f"{ends}.{hmac.new(token.encode(), f'dashboard until {ends}'.encode(), 'sha256').hexdigest()}"
+def _signed(ends: str, token: str, name: str) -> str:
+    signature = hmac.new(token.encode(), f"dashboard until {ends}".encode(), "sha256").hexdigest()
+    return f"{ends}.{signature}.{name}" if name else f"{ends}.{signature}"
 
 
 def _cookie(request: HTTPConnection) -> str:

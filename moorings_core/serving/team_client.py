@@ -32,6 +32,8 @@ class Sender(NamedTuple):
     author: str | None = None
     checkout: str | None = None
     """The id of the checkout that it uploads."""
+    credential: str | None = None
+    """That of the named token for which a service asks. It is sent in place of the service's own token."""
 
 
 class TeamClient:
@@ -59,14 +61,20 @@ class TeamClient:
         return self._described[tier]
 
     def call(self, tool: str, arguments: object, sender: Sender, timeout: float | None = None) -> Reply:
+        about = sender._asdict()
+        credential = about.pop("credential")
         try:
-            body = orjson.dumps({"tool": tool, "arguments": arguments, **sender._asdict()})
+            body = orjson.dumps({"tool": tool, "arguments": arguments, **about})
         except orjson.JSONEncodeError as error:
             raise MooringsError(f"The arguments are not valid Unicode or JSON: {error}") from None
-        return self._request("POST", self._url, timeout or _CALL_TIMEOUT, body)
+        return self._request("POST", self._url, timeout or _CALL_TIMEOUT, body, credential)
 
-    def _request(self, method: str, url: httpx2.URL, timeout: Any, body: bytes | None = None) -> Reply:
+    def _request(
+        self, method: str, url: httpx2.URL, timeout: Any, body: bytes | None = None, credential: str | None = None
+    ) -> Reply:
         headers = {"Content-Type": "application/json"}
+        if credential:
+            headers["Authorization"] = f"Bearer {credential}"
         try:
             response = self._http.request(method, url, content=body, headers=headers, timeout=timeout)
         except httpx2.TimeoutException as error:
@@ -79,6 +87,10 @@ class TeamClient:
         if status == httpx2.codes.OK and "reply" in message:
             reply: Reply = message["reply"]
             return reply
+        if status == httpx2.codes.UNAUTHORIZED and credential:
+            raise MooringsError(
+                f"{self._name} does not know your token. It needs this service's collection and version."
+            )
         if status == httpx2.codes.UNAUTHORIZED:
             raise MooringsError(f"{self._name} wants another MOORINGS_TOKEN. Set it, then run `moorings stop`.")
         failure = UnavailableError if response.is_server_error else MooringsError

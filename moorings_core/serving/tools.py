@@ -12,7 +12,7 @@ from pydantic import Field
 
 from moorings_core.background import Job
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import Caller
+from moorings_core.repos.scope import Caller, Role
 from moorings_core.serving.arguments import Arguments, input_schema, validate
 
 log = logging.getLogger(__name__)
@@ -37,6 +37,8 @@ class Tool:
     handler: Callable[[Any, Caller], Reply]
     tier: Tier
     effect: Effect
+    role: Role | None = None
+    """The least that a caller needs. By default `read` for a tool that only reads, and else `write`."""
 
     @property
     def name(self) -> str:
@@ -126,7 +128,7 @@ class Toolbox:
         self.observe: Callable[[str, float, bool], None] = lambda tool, seconds, failed: None
         self._around = around
         self._notices = notices
-        own = [Tool(self.discover_tools, "essential", "reads"), Tool(self.call_tool, "essential", "destroys")]
+        own = [Tool(self.discover_tools, "essential", "reads"), Tool(self.call_tool, "essential", "destroys", "read")]
         self.tools = {tool.name: tool for tool in [*(tool for each in services for tool in each.tools), *own]}
         self._models: dict[str, type[Arguments]] = {}
 
@@ -138,6 +140,7 @@ class Toolbox:
         tool = self.tools.get(name)
         if tool is None or (tool.tier == "local" and not caller.local):
             raise MooringsError(f"There is no tool {name[:100]!r} here. discover_tools lists those that there are.")
+        caller.principal.require(tool.role or ("read" if tool.effect == "reads" else "write"), name)
         started, failed = time.perf_counter(), True
         try:
             if name not in self._models:
