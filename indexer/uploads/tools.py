@@ -93,7 +93,7 @@ def upload_service(index: CodeIndex) -> Service:
         return {"removed": checkout is not None}
 
     handlers = (upload_open, upload_offer, upload_files, upload_remove)
-    return Service([Tool(handler, "internal", "sets") for handler in handlers], [receiver.job])
+    return Service([Tool(handler, "internal", "sets", "read") for handler in handlers], [receiver.job])
 
 
 def _check(sizes: dict[str, int]) -> None:

@@ -49,7 +49,7 @@ class LocalFiles:
             self.must_list = True
             raise
         for path, stamp in self._listing.files.items() if full else [(p, self._listing.files.get(p)) for p in hints]:
-            seen = self.hashed.get(path) or self._unusable.get(path) or [None]
+            seen = self.hashed.get(path) or self._unusable.get(path) or [""]
             if stamp and (path in hints or seen[0] != stamp):
                 self.read(path)
         for kept in (self.hashed, self._unusable):
