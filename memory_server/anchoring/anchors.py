@@ -147,14 +147,14 @@ class Anchors:
             with self.coordinator.tracker(common) as tracker:
                 location = following.unchanged_at(tracker.view, seen)
                 there = following.snapshot_of(tracker.view, location) if location else None
-            if there and (there.source, there.comment) == (seen.source, seen.comment):
+            if seen.reads_as(there):
                 owner = ""
         return seen.model_copy(update={"owner": owner}) if seen.fingerprint and owner != seen.owner else seen
 
     def _without_others_code(self, each: ResolvedAnchor) -> ResolvedAnchor:
         """Both sides lose their text, so that no diff is shown."""
         now = each.resolution
-        if {now.base.owner, now.last.owner} <= {"", self.caller.principal.name}:
+        if now.base.owner in ("", self.caller.principal.name):
             return each
         base, last = (seen.model_copy(update=_NO_TEXT) for seen in (now.base, now.last))
         return each._replace(resolution=now._replace(base=base, last=last))

@@ -179,5 +179,11 @@ def _belongs(repos: list[str], memory: Memory, anchor: Anchor) -> bool:
 
 
 def _with_learned(anchor: Anchor, memory: Memory) -> Memory:
-    anchors = (anchor if a.id == anchor.id and not a.fingerprint else a.joined([anchor]) for a in memory.anchors)
-    return replace(memory, anchors=tuple(anchors))
+    def learned(stored: Anchor) -> Anchor:
+        if stored.id == anchor.id and not stored.fingerprint:
+            return anchor
+        if stored.owner and not anchor.owner and stored.reads_as(anchor):
+            stored = stored.model_copy(update={"owner": ""})
+        return stored.joined([anchor])
+
+    return replace(memory, anchors=tuple(map(learned, memory.anchors)))

@@ -40,7 +40,7 @@ class AnchorTracker:
         self.generation = 0
         """Rises whenever a resolution may have changed."""
         self.unsaved: dict[Key, Anchor] = {}
-        """Anchors whose code was seen for the first time, or whose doubts changed. Their memories do not know yet."""
+        """Anchors whose code was first seen or was pushed, or whose doubts changed. Their memories do not know yet."""
         self.last_seen = LastSeenRecords(records, checkout.id)
         self._followed: dict[Key, _Followed] = {}
         self._by_path: dict[str, set[Key]] = {}
@@ -120,6 +120,8 @@ class AnchorTracker:
             self._unlist(key, known)
             if self._complete:
                 known.anchor = _with_doubts(known.anchor, known.resolution, resolution)
+            if self._has_been_pushed(known.anchor, resolution.location):
+                known.anchor = known.anchor.model_copy(update={"owner": ""})
             known.resolution = resolution
             for path in _paths(resolution):
                 self._by_path.setdefault(path, set()).add(key)
@@ -133,6 +135,12 @@ class AnchorTracker:
                 self._provisional.add(key)
             self.generation += 1
         del self._due[key]
+
+    def _has_been_pushed(self, anchor: Anchor, location: SymbolLocation | None) -> bool:
+        """Whether code that was anchored in an upload is now in this checkout, which all may read."""
+        if not anchor.owner or self.checkout.owner or location is None:
+            return False
+        return anchor.reads_as(following.snapshot_of(self.view, location))
 
     def _may_have_come(self, known: _Followed, paths: set[str]) -> bool:
         if known.resolution is None or not known.anchor.path:

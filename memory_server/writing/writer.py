@@ -216,7 +216,7 @@ class MemoryWriter:
             raise MooringsError("Give either 'permanent' or 'ttl_seconds'.")
         if "repo" in changes:
             registry = self.engine.registry
-            target = edit.target or self._resolve(changes["repo"], create=True)
+            target = edit.target or self._resolve(str(changes["repo"]), create=True)
             changes["repo"] = repo_for_write(registry, target)
         if edit.ttl_seconds:
             changes["expires_at"] = expiry(edit.ttl_seconds)

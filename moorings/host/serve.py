@@ -12,6 +12,7 @@ from pathlib import Path
 
 import uvicorn
 from sse_starlette.sse import AppStatus
+from starlette.types import ASGIApp
 
 from moorings.dashboard.app import dashboard_routes
 from moorings.dashboard.signing_in import SignIn
@@ -108,14 +109,21 @@ def _set_up(host: Host, roots: list[Path], stack: contextlib.ExitStack) -> None:
         stack.callback(job.stop)
 
 
+def service_apps(host: Host) -> dict[str, ASGIApp]:
+    """The HTTP application of each service, by its name."""
+    settings, door = host.settings, SignIn(Authenticator.of(host.settings, host.tokens))
+    shared = [*metrics_routes(host), *gateway_routes(host), *dashboard_routes(host.tools, settings, door)]
+    apps = {}
+    for name, services in host.services.items():
+        routes = [*(route for service in services for route in service.routes()), *shared]
+        apps[name] = http_app(f"moorings-{name}", host.toolboxes[name], settings, host.check, routes, host.tokens)
+    return apps
+
+
 async def _serve_http(host: Host, listeners: dict[str, socket.socket], stopping: threading.Event) -> None:
-    servers, tasks, shared = [], [], [*metrics_routes(host), *gateway_routes(host)]
-    shared += dashboard_routes(host.tools, host.settings, SignIn(Authenticator.of(host.settings, host.tokens)))
+    servers, tasks, apps = [], [], service_apps(host)
     for name, listener in listeners.items():
-        routes = [route for service in host.services[name] for route in service.routes()]
-        app = http_app(
-            f"moorings-{name}", host.toolboxes[name], host.settings, host.check, [*routes, *shared], host.tokens
-        )
+        app = apps[name]
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS, timeout_keep_alive=75
         )

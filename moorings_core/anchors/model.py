@@ -61,6 +61,9 @@ class SymbolSnapshot(BaseModel):
     def container(self) -> str:
         return self.symbol.removesuffix(self.name).removesuffix(".")
 
+    def reads_as(self, other: "SymbolSnapshot | None") -> bool:
+        return other is not None and (self.source, self.comment) == (other.source, other.comment)
+
     def payload(self) -> Payload:
         return self.model_dump(mode="json", exclude_defaults=True)
 

@@ -101,18 +101,15 @@ class Guard:
             streaming = message["type"] == "http.response.start" or message.get("more_body", False)
             await send(message)
 
-        async def watch() -> None:
-            valid = True
-            while valid or not streaming:
-                await anyio.sleep(_RECHECK_SECONDS)
-                valid = isinstance(await self._judge(HTTPConnection(scope)), Principal)
-            group.cancel_scope.cancel()
+        async def receiving() -> Message:
+            """Every stream waits here for its client to leave, and is told that it has."""
+            while True:
+                with anyio.move_on_after(_RECHECK_SECONDS):
+                    return await receive()
+                if not isinstance(await self._judge(HTTPConnection(scope)), Principal):
+                    return {"type": "http.disconnect"}
 
-        async with anyio.create_task_group() as group:
-            group.start_soon(watch)
-            await self._app(scope, receive, sending)
-            streaming = False
-            group.cancel_scope.cancel()
+        await self._app(scope, receiving, sending)
         if streaming:
             await send({"type": "http.response.body"})
 
