@@ -18,7 +18,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memory_server.memories import Memories
-from memory_server.model.memory import Memory
+from memory_server.model.memory import PRIVATE_MARK, Memory
 from memory_server.model.private import split_private
 from memory_server.project.rules import APPLIES_TO, patterns
 from memory_server.project.sections import Section, read_document
@@ -156,6 +156,8 @@ class Scan:
             self._report.kept.append(Remark(found.path, section.label, f"its memory {memory.id} is {memory.lifecycle}"))
         elif _is_edited(memory) and memory.information != information:
             self._report.kept.append(Remark(found.path, section.label, f"you edited its memory {memory.id}"))
+        elif private and PRIVATE_MARK in memory.information and not repository.access.owns(memory.owner):
+            self._report.kept.append(Remark(found.path, section.label, "its private text is another person's"))
         elif (scanned, private, only) == _as_scanned(memory) and not _is_gone(memory):
             self._report.counts["unchanged"] += 1
         else:

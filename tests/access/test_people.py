@@ -152,3 +152,11 @@ def test_code_that_was_anchored_in_an_upload_is_shown_once_it_is_pushed(team, on
     eventually(lambda: not team.host.memories.get(memory).anchors[0].owner)
     write(team.shop, {"limit.py": code.replace("100", "200")})
     assert "return 100" in eventually(lambda: whole(other, memory)["anchors"][0].get("diff"))
+
+
+def test_a_scan_passes_over_a_section_whose_private_text_is_another_persons(one, other):
+    rules = "# Deploys\n\nAlways deploy from the main branch, and <private>ask the porter</private> first.\n"
+    for holder in (one, other):
+        holder.upload({"CLAUDE.md": rules})
+    assert one.call("project_scan")["created"] == 1
+    assert [each["reason"] for each in other.call("project_scan")["kept"]] == ["its private text is another person's"]
