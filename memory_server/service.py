@@ -8,8 +8,20 @@ from typing import Any
 
 from memory_server.memories import Memories
 from memory_server.organising.curation import Curator
+from memory_server.organising.proposing import ProposalSchedule, is_scheduled
 from memory_server.storage.repository import StoreChange
-from memory_server.tools import anchors, linking, markdown, reading, retention, review, sessions, workspaces, writing
+from memory_server.tools import (
+    anchors,
+    linking,
+    listing,
+    markdown,
+    reading,
+    retention,
+    review,
+    sessions,
+    workspaces,
+    writing,
+)
 from memory_server.tools.arguments import memory_tool
 from moorings_core.background import Job
 from moorings_core.errors import MooringsError
@@ -36,7 +48,7 @@ _TOOLS: list[tuple[Callable[[Any, Memories], Reply], Tier, Effect]] = [
     (writing.memory_delete, "essential", "destroys"),
     (sessions.memory_outcome, "essential", "adds"),
     (reading.memory_get, "standard", "reads"),
-    (reading.memory_list, "standard", "reads"),
+    (listing.memory_list, "standard", "reads"),
     (writing.memory_store_batch, "standard", "adds"),
     (linking.memory_link, "standard", "sets"),
     (linking.memory_unlink, "standard", "destroys"),
@@ -91,8 +103,14 @@ def _jobs(memories: Memories) -> list[Job]:
         if time.monotonic() - started >= _CURATION_SECONDS:  # a process's first moments belong to its client
             Curator(memories).run_if_due()
 
+    schedule = ProposalSchedule(memories)
+
+    def propose() -> bool:
+        return time.monotonic() - started >= _CURATION_SECONDS and schedule.step()
+
     return [
         filling,
         Job("saving usage counts", memories.save_usage, _USAGE_SECONDS),
         Job("curation", curate, _CURATION_SECONDS),
+        *([Job("proposing", propose, _CURATION_SECONDS)] if is_scheduled(memories.engine.settings) else []),
     ]

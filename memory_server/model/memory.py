@@ -34,7 +34,7 @@ The records that go with memories. Each value can be turned back into its record
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from moorings_core import clock
@@ -56,6 +56,8 @@ ANCHORED = "anchored"
 TRANSCRIPT = "transcript"
 CAPTURED = "capture"
 """The `metadata.source` of a memory that was extracted from a conversation. Such a one may fade away."""
+KEY, BOOSTED_UNTIL = "memory_key", "boosted_until"
+"""In the metadata: the key that a memory was stored under, and the end of its boost."""
 DEFAULT_METADATA: Payload = {"type": "note", "priority": 0.5, "workspace": "default", "scope": "global"}
 DECAY_RATES = {"permanent": 0.00001, "durable": 0.001, "standard": 0.01, "ephemeral": 0.05}
 """Per active hour."""
@@ -236,6 +238,12 @@ class Policy:
     max_count: int | None = None
     min_strength: float | None = None
     then: Literal["archive", "delete"] = "archive"
+    compress_after_days: float | None = None
+    """Since the last edit, until a summary is proposed."""
+
+    def payload(self) -> Payload:
+        """As it is stored. Without `compress_after_days`, an earlier release on the same store can read it."""
+        return {key: value for key, value in asdict(self).items() if value or key != "compress_after_days"}
 
     @property
     def key(self) -> str:
@@ -243,4 +251,5 @@ class Policy:
 
     @property
     def has_limits(self) -> bool:
-        return any(limit is not None for limit in (self.max_age_days, self.max_count, self.min_strength))
+        limits = self.max_age_days, self.max_count, self.min_strength, self.compress_after_days
+        return any(limit is not None for limit in limits)

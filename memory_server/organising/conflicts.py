@@ -27,9 +27,9 @@ def conflict(one: str, other: str) -> str | None:
     for word, opposite in _OPPOSITES:
         if (word in only_first and opposite in only_second) or (opposite in only_first and word in only_second):
             return "they use opposite words"
-    if bool(_NEGATION.search(one)) != bool(_NEGATION.search(other)) and _alike(first, second):
+    if negates(one) != negates(other) and _alike(first, second):
         return "one negates the other"
-    for reason, named in (("they give different numbers", _numbers), ("they name different tools", _tools)):
+    for reason, named in (("they give different numbers", numbers), ("they name different tools", _tools)):
         mine, theirs = named(one), named(other)
         told = set(lexical.terms(" ".join(mine | theirs)))
         if mine - theirs and theirs - mine and _alike(first - told, second - told):
@@ -37,11 +37,15 @@ def conflict(one: str, other: str) -> str | None:
     return None
 
 
+def negates(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
 def _alike(first: set[str], second: set[str]) -> bool:
     return len(first & second) >= _SAME_WORDING * min(len(first), len(second))
 
 
-def _numbers(text: str) -> set[str]:
+def numbers(text: str) -> set[str]:
     return set(_NUMBER.findall(text))
 
 

@@ -3,23 +3,23 @@
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
 from typing import NamedTuple
 
 from memory_server.learning.decay import decay_class
 from memory_server.memories import Memories
-from memory_server.model.memory import ANY, TRANSCRIPT, Link, Memory, Policy
-from memory_server.organising.retention import policies
+from memory_server.model.memory import TRANSCRIPT, Link, Memory, Policy
+from memory_server.organising.proposals import forget_deleted
+from memory_server.organising.retention import covered_by, days_ago, policies
 from memory_server.storage.filters import in_states
 from memory_server.storage.links import HELPED_WITH, without_links
 from memory_server.storage.points import FADES, HAS_LINKS, LIFECYCLE_STATES
 from memory_server.storage.repository import pages
 from memory_server.writing.writer import with_lifecycle
 from moorings_core import clock, schema
-from moorings_core.memory_schema import EXPIRES_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
+from moorings_core.memory_schema import EXPIRES_AT, KEYS, UPDATED_AT
 from moorings_core.repos.scope import Scope
 from moorings_core.store.base import Payload
-from moorings_core.store.filters import AllOf, Between, Eq, Filter, In
+from moorings_core.store.filters import AllOf, Between, Eq, Filter
 
 _FADED = 0.05
 """The strength below which a memory that may fade is archived: after 60 active hours if ephemeral, 300 if standard."""
@@ -59,7 +59,7 @@ class Curator:
         """What is due among the memories that the scope sees. Nothing is changed."""
         plan = CurationPlan()
         self._memories.save_usage()
-        now, long_ago = clock.now(), _days_ago(_GRACE_DAYS)
+        now, long_ago = clock.now(), days_ago(_GRACE_DAYS)
         unarchived = in_states(scope, *(state for state in LIFECYCLE_STATES if state != "archived"))
         plan.archive |= _verdicts(self._scan(unarchived, Between(EXPIRES_AT, lte=now)), "expired")
         overdue = Between(EXPIRES_AT, lte=long_ago), Between(UPDATED_AT, lte=long_ago)
@@ -96,6 +96,7 @@ class Curator:
             self._memories.engine.activity.give_way()
             current = self._repository.get(page)
             self._memories.delete(each.id for each in current if each.revision_id == plan.delete[each.id].revision_id)
+        forget_deleted(self._memories)
 
     def run_if_due(self) -> None:
         """Curate every repo, unless some process has lately done so."""
@@ -104,8 +105,8 @@ class Curator:
 
         def claim(last: Payload | None) -> Payload | None:
             last = last or {}
-            is_done = _days_ago(_EVERY_HOURS / 24) < last.get("at", "") <= clock.now()
-            is_running = _days_ago(_RUN_HOURS / 24) < last.get("started", "") <= clock.now()
+            is_done = days_ago(_EVERY_HOURS / 24) < last.get("at", "") <= clock.now()
+            is_running = days_ago(_RUN_HOURS / 24) < last.get("started", "") <= clock.now()
             return None if is_done or is_running else {"at": last.get("at", ""), "started": clock.now(), "run": run}
 
         claimed = records.modify(*_RUN, claim) or {}
@@ -132,14 +133,11 @@ class Curator:
 
     def _beyond(self, policy: Policy) -> Iterator[Memory]:
         """The memories that break a policy. Permanent ones are exempt, and do not count towards its number."""
-        repo = self._memories.engine.registry.repo(policy.repo)
         covered = AllOf(
-            None if policy.repo == ANY else In(schema.REPO, repo.ids if repo else [policy.repo]),
-            None if policy.workspace == ANY else Eq(WORKSPACE, policy.workspace),
-            None if policy.type == ANY else Eq(TYPE, policy.type),
+            covered_by(self._memories, policy),
             in_states(Scope(), *(LIFECYCLE_STATES if policy.then == "delete" else ("active", TRANSCRIPT))),
         )
-        oldest = _days_ago(policy.max_age_days) if policy.max_age_days else ""
+        oldest = days_ago(policy.max_age_days) if policy.max_age_days else ""
         counted: list[tuple[str, str]] = []
         for memory in self._scan(covered):
             if decay_class(memory) == "permanent":
@@ -164,7 +162,3 @@ class Curator:
 
 def _verdicts(memories: Iterable[Memory], reason: str) -> dict[str, Removal]:
     return {memory.id: Removal(memory.id, memory.revision_id, reason) for memory in memories}
-
-
-def _days_ago(days: float) -> str:
-    return clock.iso(clock.utc_now() - timedelta(days=days))

@@ -54,8 +54,8 @@ def find_pairs(
     for memory in page.memories:
         near = memories.similarity.neighbours(memory, vectors.get(memory.id), min(threshold, _SAME_SUBJECT), scope)
         for other, score in near:
-            newer, older = _by_age(memory, other)
-            if newer.workspace != older.workspace or _settled(newer, older):
+            newer, older = by_age(memory, other)
+            if newer.workspace != older.workspace or settled(newer, older):
                 continue
             reason = conflict(newer.information, older.information)
             if reason or (score >= threshold and newer.private == older.private):
@@ -129,17 +129,19 @@ def _declared(memories: Memories, scope: Scope) -> dict[tuple[str, str], Pair]:
     }
     edges = [edge for memory in linked.values() for edge in outgoing(memory) if edge.type == CONTRADICTS]
     targets = {each.id: each for each in memories.visible(scope, [edge.target for edge in edges]) if each.live}
-    pairs = (_by_age(linked[edge.source], targets[edge.target]) for edge in edges if edge.target in targets)
+    pairs = (by_age(linked[edge.source], targets[edge.target]) for edge in edges if edge.target in targets)
     return {
         (newer.id, older.id): Pair(newer, older, None, "they are linked as contradicting") for newer, older in pairs
     }
 
 
-def _by_age(one: Memory, other: Memory) -> tuple[Memory, Memory]:
+def by_age(one: Memory, other: Memory) -> tuple[Memory, Memory]:
+    """The newer, then the older."""
     return (one, other) if (one.updated_at, one.id) > (other.updated_at, other.id) else (other, one)
 
 
-def _settled(one: Memory, other: Memory) -> bool:
+def settled(one: Memory, other: Memory) -> bool:
+    """Whether somebody has said that the two are distinct."""
     links = (*one.live_links, *other.live_links)
     return any(link.type == DISTINCT_FROM and link.to in (one.id, other.id) for link in links)
 

@@ -3,6 +3,7 @@
 from memory_server.anchoring.anchors import FLAGS
 from memory_server.memories import Memories, StatusSection
 from memory_server.organising.curation import Curator
+from memory_server.organising.proposals import listed
 from memory_server.organising.review import find_pairs
 from memory_server.storage.filters import in_states, live
 from memory_server.storage.points import LIFECYCLE_STATES
@@ -65,6 +66,8 @@ def _anchors(memories: Memories, scope: Scope) -> StatusSection:
 def _step(memories: Memories, scope: Scope, counts: dict[str, int]) -> str:
     if counts["candidate"]:
         return "Accept or reject the captured candidates with memory_review."
+    if next(listed(memories, scope, "waiting"), None):
+        return "Accept or reject the model's proposals with memory_review."
     if not counts["active"]:
         return "Store a first memory with memory_store: a convention, a decision or a pitfall."
     pairs = find_pairs(memories, scope, DUPLICATE, compared=_COMPARED)

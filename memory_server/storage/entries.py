@@ -140,7 +140,7 @@ def read_record(entry: object) -> StoredRecord:
         return StoredRecord(TOMBSTONE, stone["id"], dict(stone), stone["id"])
     value: Payload = checked(_VALUES.get(record.type, dict), record.value)
     if record.type == POLICY:
-        value = asdict(checked(Policy, value)) | {"serial": value["serial"]}
+        value = checked(Policy, value).payload() | {"serial": value["serial"]}
     return record._replace(value=value)
 
 

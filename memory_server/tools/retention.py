@@ -9,26 +9,35 @@ from memory_server.memories import Memories
 from memory_server.model.checks import checked_workspace
 from memory_server.model.memory import ANY, Policy
 from memory_server.organising.curation import Curator
+from memory_server.organising.proposals import shown
+from memory_server.organising.proposing import SET_A_MODEL, Proposer, is_scheduled
 from memory_server.organising.retention import policies, save_policy
+from memory_server.recall.presenting import BUDGET_TOKENS
 from memory_server.tools.arguments import Alias, Name, RepoArguments, Share
 from moorings_core.errors import MooringsError
-from moorings_core.repos.scope import repo_for_write
+from moorings_core.repos.scope import Scope, repo_for_write
+from moorings_core.serving.budget import fitting
 from moorings_core.serving.tools import Reply
 
 _SHOWN_OF_A_PLAN = 30
+_Days = Annotated[float, Field(gt=0, le=36_500)]
 
 
 class _CurateArguments(RepoArguments):
     dry_run: bool = Field(False, description="Only say what would happen.")
+    propose: bool = Field(
+        False, description="In place of that, have the language model propose merges, summaries and more for review."
+    )
 
 
 class _RetentionArguments(RepoArguments):
     action: Literal["list", "set", "remove"] = "list"
     workspace: Name = Field(ANY, description='"*": any.')
     type: Alias = Field(ANY, description='"*": any.')
-    max_age_days: Annotated[float, Field(gt=0, le=36_500)] | None = Field(None, description="Since the last edit.")
+    max_age_days: _Days | None = Field(None, description="Since the last edit.")
     max_count: Annotated[int, Field(ge=1, le=10**9)] | None = Field(None, description="The newest are kept.")
     min_strength: Share | None = Field(None, description="Lets decay remove memories of any type.")
+    compress_after_days: _Days | None = Field(None, description="Propose summaries of memories this old.")
     then: Literal["archive", "delete"] = "archive"
 
 
@@ -44,9 +53,12 @@ def memory_retention(arguments: _RetentionArguments, memories: Memories) -> Repl
         workspace,
         arguments.type.lower(),
     )
-    policy = Policy(*covers, arguments.max_age_days, arguments.max_count, arguments.min_strength, arguments.then)
+    limits = arguments.max_age_days, arguments.max_count, arguments.min_strength
+    policy = Policy(*covers, *limits, arguments.then, arguments.compress_after_days)
     if policy.has_limits != (arguments.action == "set"):
-        raise MooringsError("memory_retention: the action set goes with max_age_days, max_count or min_strength.")
+        raise MooringsError(
+            "memory_retention: the action set goes with max_age_days, max_count, min_strength or compress_after_days."
+        )
     if arguments.action == "remove" and policy.key not in {each.key for each in policies(memories)}:
         raise MooringsError("There is no policy for that repo, workspace and type. The action list shows them.")
     if arguments.action != "list":
@@ -56,11 +68,17 @@ def memory_retention(arguments: _RetentionArguments, memories: Memories) -> Repl
         seen = [each for each in seen if each.repo in (*principal.repos, ANY)]
     if principal.workspaces is not None:
         seen = [each for each in seen if each.workspace in (*principal.workspaces, ANY)]
-    return {"results": [asdict(each) | {"repo": registry.label(each.repo)} for each in seen]}
+    idle = policy.compress_after_days and not is_scheduled(memories.engine.settings)
+    return {
+        "results": [asdict(each) | {"repo": registry.label(each.repo)} for each in seen],
+        "warnings": [f"No summary is proposed on schedule yet. {SET_A_MODEL}"] if idle else None,
+    }
 
 
 def memory_curate(arguments: _CurateArguments, memories: Memories) -> Reply:
     """Archive expired and decayed memories, apply retention policies, and prune weak links."""
+    if arguments.propose:
+        return _propose(memories, memories.scope(arguments.repo), arguments.dry_run)
     curator = Curator(memories)
     plan = curator.plan(memories.scope(arguments.repo))
     results = []
@@ -78,4 +96,24 @@ def memory_curate(arguments: _CurateArguments, memories: Memories) -> Reply:
         "results": results,
         "truncated": cut or None,
         "warnings": ["The counts cover all; the results are a sample."] if cut else [],
+    }
+
+
+def _propose(memories: Memories, scope: Scope, dry_run: bool) -> Reply:
+    run = Proposer(memories, dry_run=dry_run).run(scope)
+    proposals = fitting([shown(memories, scope, *each) for each in run.proposals], BUDGET_TOKENS)
+    cut = len(proposals) < len(run.proposals)
+    warnings = {
+        "The model has more to read. Call again to go on.": run.more,
+        f"{len(run.failures)} clusters are left for the next run. {''.join(run.failures[-1:])}": run.failures,
+        "Only some proposals are shown. memory_review lists those that wait.": cut,
+    }
+    return {
+        "dry_run": dry_run,
+        "proposed": len(run.proposals),
+        "discarded": run.discarded,
+        "proposals": proposals,
+        "more": run.more,
+        "truncated": cut or None,
+        "warnings": [warning for warning, applies in warnings.items() if applies],
     }

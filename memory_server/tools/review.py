@@ -1,12 +1,13 @@
 """Tools for what needs a decision: review, merge, history and status."""
 
 from collections import Counter
+from itertools import islice
 
 from pydantic import Field
 
 from memory_server.anchoring.anchors import FLAGS, ResolvedAnchor, by_attention
 from memory_server.memories import Memories
-from memory_server.organising import review
+from memory_server.organising import proposals, quality, review
 from memory_server.organising.status import status
 from memory_server.recall.presenting import BUDGET_TOKENS
 from memory_server.recall.selection import Selection
@@ -21,16 +22,24 @@ from moorings_core.serving.budget import fitting
 from moorings_core.serving.tools import Reply
 
 _PAIRS = ("duplicates", "contradictions")
+_USUAL = ("candidates", "anchors", "proposals", *_PAIRS)
+_SECTIONS = (*_USUAL, "quality", "accepted")
+_PROPOSALS: dict[str, proposals.State] = {"proposals": "waiting", "accepted": "accepted"}
 _SUCCESSION: dict[str, Direction] = {"supersedes": "out", "superseded_by": "in"}
 
 
 class _ReviewArguments(RepoArguments):
-    section: Names = Field([], description="Only these: duplicates, contradictions, candidates, anchors.")
+    section: Names = Field(
+        [],
+        description="Only these: duplicates, contradictions, candidates, anchors, proposals. "
+        "On request: quality (vague, long, unused or misleading memories), accepted (proposals to undo).",
+    )
     limit: Limit = Field(10, description="In each section.")
     threshold: Share = Field(DUPLICATE, description="The similarity of a duplicate.")
     cursor: Name | None = Field(None, description="To look for pairs among older memories.")
     action: Name | None = Field(
-        None, description="Settle 'ids' in place of listing: confirm, retire, restore, accept, reject or keep_both."
+        None,
+        description="Settle 'ids' in place of listing: confirm, retire, restore, accept, reject, undo or keep_both.",
     )
     ids: list[Name] = Field([], max_length=limits.BATCH)
     budget_tokens: Budget = BUDGET_TOKENS
@@ -49,19 +58,24 @@ class _HistoryArguments(RepoArguments):
 
 
 def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
-    """List what needs a decision: memories whose code changed, captured candidates, near-duplicates and likely
-    contradictions. Settle them with an action here, memory_update, memory_merge or a supersedes link."""
+    """List what needs a decision: memories whose code changed, captured candidates, proposals, near-duplicates and
+    likely contradictions. Settle them with an action here, memory_update, memory_merge or a supersedes link."""
     scope = memories.scope(arguments.repo)
     if arguments.action or arguments.ids:
         return _act(memories, scope, (arguments.action or "").strip().lower(), arguments.ids)
-    sections = ("candidates", "anchors")
-    names = [name.lower() for name in arguments.section] or [*sections, *_PAIRS]
-    if unknown := set(names) - {*sections, *_PAIRS}:
-        raise MooringsError(f"There is no section {min(unknown)!r}. They are: {', '.join([*sections, *_PAIRS])}.")
+    names = [name.lower() for name in arguments.section] or _USUAL
+    if unknown := set(names) - {*_SECTIONS}:
+        raise MooringsError(f"There is no section {min(unknown)!r}. They are: {', '.join(_SECTIONS)}.")
     found = {"candidates": _candidates(memories, scope, arguments.limit + 1)} if "candidates" in names else {}
     flagged = _flagged(memories, scope) if "anchors" in names else []
     if "anchors" in names:
         found["anchors"] = memories.present.for_review(scope, flagged, arguments.limit + 1)
+    for name, state in _PROPOSALS.items():
+        if name in names:
+            listed = islice(proposals.listed(memories, scope, state), arguments.limit + 1)
+            found[name] = [proposals.shown(memories, scope, *each) for each in listed]
+    if "quality" in names:
+        found["quality"] = quality.findings(memories, scope, arguments.limit + 1)
     cursor = None
     if wanted := [name for name in _PAIRS if name in names]:
         pairs = review.find_pairs(memories, scope, arguments.threshold, arguments.cursor)
@@ -124,12 +138,21 @@ def memory_status(arguments: RepoArguments, memories: Memories) -> Reply:
 def _act(memories: Memories, scope: Scope, action: str, ids: list[str]) -> Reply:
     memories.caller.principal.require("write", "Settling a review")
     actions = review.actions(memories)
-    if action not in actions or not ids:
-        raise MooringsError(f"memory_review: give 'ids' and an 'action', one of {', '.join(actions)}.")
-    chosen = {memory.id: memory for memory in map(memories.get, ids)}
+    if action not in (known := actions | proposals.ACTIONS) or not ids:
+        raise MooringsError(f"memory_review: give 'ids' and an 'action', one of {', '.join(known)}.")
+    named = proposals.by_ids(memories, ids) if action in proposals.ACTIONS else {}
+    if action not in actions and (unknown := [each for each in ids if each not in named]):
+        raise MooringsError(f"No proposal has the id {unknown[0][:60]!r}. The section accepted lists those to undo.")
+    chosen = {memory.id: memory for memory in (memories.get(each) for each in ids if each not in named)}
     with memories.repository.batch():
-        actions[action](scope, list(chosen.values()))
-    return {"action": action, "ids": list(chosen)}
+        if chosen:
+            actions[action](scope, list(chosen.values()))
+        settled = proposals.settle(memories, action, named.values())
+    return {
+        "action": action,
+        "ids": [*chosen, *(each.id for each in settled)],
+        "created": [each.created for each in settled if each.created] or None,
+    }
 
 
 def _candidates(memories: Memories, scope: Scope, limit: int) -> list[Reply]:

@@ -12,6 +12,7 @@ from moorings.cli.memory_options import (
     Common,
     Filters,
     Repo,
+    place_of,
     show_fields,
     show_memories,
     show_memory,
@@ -22,8 +23,9 @@ from moorings_core import limits
 _ACTIONS = {
     "archive": "Take memories out of search. `restore` brings them back.",
     "restore": "Bring archived or superseded memories back.",
-    "accept": "Accept captured candidates.",
-    "reject": "Reject captured candidates.",
+    "accept": "Accept captured candidates or proposals.",
+    "reject": "Reject captured candidates or proposals.",
+    "undo": "Take back accepted proposals, which then wait again.",
     "keep_both": "Say that a pair from the review is neither a duplicate nor a contradiction.",
 }
 
@@ -78,6 +80,7 @@ def related(
     depth: int | None = None,
     type: Many = None,
     direction: Literal["both", "out", "in"] = "both",
+    weak: Flag = False,
     repo: Repo = None,
     common: Common = COMMON,
 ) -> None:
@@ -85,9 +88,10 @@ def related(
 
     Args:
         to: Show the shortest path to this memory.
+        weak: Also go to memories that share an anchor or a rare entity.
     """
     options = {"depth": depth, "type": type, "direction": direction, "limit": limits.RESULTS, "repo": repo}
-    common.run("memory_related", show_memories, id=id, to=to, **options)
+    common.run("memory_related", show_memories, id=id, to=to, weak=weak, **options)
 
 
 def graph(*, repo: Repo = None, common: Common = COMMON) -> None:
@@ -112,7 +116,7 @@ def review(
     """List near-duplicates, likely contradictions, and whatever else needs a decision.
 
     Args:
-        section: Only these, such as duplicates, contradictions or candidates.
+        section: Only these: duplicates, contradictions, candidates, anchors, proposals. On request: quality, accepted.
         threshold: The similarity of a duplicate. Default: 0.9.
     """
 
@@ -121,16 +125,27 @@ def review(
             if isinstance(items, list) and name != "warnings":
                 out.print(plain(name.capitalize(), "bold"))
                 for item in items:
-                    if "memories" in item:
-                        show_fields({key: item[key] for key in ("reason", "similarity") if key in item})
-                    for memory in item.get("memories", [item]):
-                        print_memory(memory, "  ")
+                    _show_item(item)
         if not reply["count"]:
             err.print("Nothing needs a decision.")
         if "next_cursor" in reply:
             err.print(f"Compare older memories with --cursor {reply['next_cursor']}")
 
     common.run("memory_review", show, section=section, limit=limit, threshold=threshold, cursor=cursor, repo=repo)
+
+
+def _show_item(item: Reply) -> None:
+    """A proposal, a pair or a memory of the review."""
+    if "kind" in item:
+        out.print(plain(f"{item['kind']} proposal", "bold cyan"), plain(item["id"], "dim"))
+    if "memories" in item:
+        show_fields({key: item[key] for key in ("reason", "similarity", "text", "tags", "effect") if key in item})
+    for memory in item.get("memories", [item]):
+        print_memory(memory, "  ")
+    for each in item.get("problems", ()):
+        out.print(plain(f"    {each['problem'].replace('_', ' ')}: {each['advice']}", "yellow"))
+    for anchor in item.get("suggested_anchors", ()):
+        out.print(plain(f"    moorings memory update {item['id'][:8]} --at {place_of(anchor)}", "dim"))
 
 
 def merge(*ids: str, text: str | None = None, common: Common = COMMON) -> None:
@@ -142,8 +157,21 @@ def merge(*ids: str, text: str | None = None, common: Common = COMMON) -> None:
     common.run("memory_merge", show_memory, ids=ids, information=text)
 
 
-def curate(*, dry_run: Flag = False, repo: Repo = None, common: Common = COMMON) -> None:
-    """Archive what has expired or decayed, apply retention policies, and prune weak links."""
+def curate(*, dry_run: Flag = False, propose: Flag = False, repo: Repo = None, common: Common = COMMON) -> None:
+    """Archive what has expired or decayed, apply retention policies, and prune weak links.
+
+    Args:
+        propose: In place of that, have the language model propose merges, summaries, contradictions and tags.
+    """
+
+    def show_proposals(reply: Reply) -> None:
+        for proposal in reply.get("proposals", ()):
+            _show_item(proposal)
+        out.print(f"{reply['proposed']} proposed, {reply['discarded']} discarded as untrue to their sources.")
+        if reply["proposed"]:
+            err.print(
+                "Dry run: none is kept." if dry_run else "Settle each with `moorings memory accept ID` or `reject`."
+            )
 
     def show(reply: Reply) -> None:
         for memory in reply["results"]:
@@ -151,7 +179,9 @@ def curate(*, dry_run: Flag = False, repo: Repo = None, common: Common = COMMON)
         done = f"{reply['archived']} archived, {reply['deleted']} deleted, {reply['links_pruned']} links pruned"
         out.print(f"Dry run. It would be: {done}." if dry_run else f"{done}.")
 
-    common.run("memory_curate", show, dry_run=dry_run, repo=repo)
+    common.run(
+        "memory_curate", show_proposals if propose else show, dry_run=dry_run, propose=propose or None, repo=repo
+    )
 
 
 def status(*, repo: Repo = None, common: Common = COMMON) -> None:
@@ -188,12 +218,18 @@ def retention(
     max_age_days: float | None = None,
     max_count: int | None = None,
     min_strength: float | None = None,
+    compress_after_days: float | None = None,
     then: Literal["archive", "delete"] = "archive",
     repo: Repo = None,
     common: Common = COMMON,
 ) -> None:
-    """List, set or remove the retention policy for a workspace and type."""
+    """List, set or remove the retention policy for a workspace and type.
+
+    Args:
+        compress_after_days: Have the language model propose summaries of memories that are this old.
+    """
     rule = {"max_age_days": max_age_days, "max_count": max_count, "min_strength": min_strength, "then": then}
+    rule["compress_after_days"] = compress_after_days
     common.run("memory_retention", show_rows, action=action, workspace=workspace, type=type, repo=repo, **rule)
 
 

@@ -56,7 +56,7 @@ def tool_rows(seen, ids):
         "memory_related": ("read", [{"id": seen.open, "depth": 3}, {"repo": "*"}]),
         "memory_context": ("read", in_each(frame="self") + in_each(query="backoff")),
         "memory_status": ("read", everywhere),
-        "memory_review": ("read", in_each(threshold=0.1)),
+        "memory_review": ("read", in_each(threshold=0.1) + in_each(section=["quality", "accepted"])),
         "memory_workspaces": ("read", everywhere),
         "memory_retention": ("read", everywhere),
         "memory_identities": ("read", [{}]),

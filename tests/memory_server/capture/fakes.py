@@ -23,6 +23,9 @@ class FakeModel(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def answer(self, request):
+        """What to say in place of the notes, if anything."""
+
     @property
     def prompts(self):
         return [request["messages"][-1]["content"] for request in self.requests]
@@ -34,6 +37,26 @@ class FakeModel(ThreadingHTTPServer):
         return [(int(each[0]), int(each[-1])) for each in numbers]
 
 
+class FakeProposer(FakeModel):
+    """Answers the questions behind proposals, for an engine that it makes itself the model of."""
+
+    relation, tag, text = "repeat", "webhooks", None
+
+    def __init__(self, engine, monkeypatch):
+        super().__init__()
+        chosen = {"moorings_capture_url": f"{self.url}/v1", "moorings_capture_model": "fake"}
+        monkeypatch.setattr(engine, "settings", engine.settings.model_copy(update=chosen))
+
+    def answer(self, request):
+        notes = request["messages"][-1]["content"].removeprefix("- ").split("\n- ")
+        answers = {
+            "relation": {"answer": self.relation},
+            "subject": {"text": self.tag},
+            "note": {"text": self.text or " ".join(notes)},
+        }
+        return json.dumps(answers[request["response_format"]["json_schema"]["name"]])
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -42,6 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request | {"path": self.path, "key": self.headers["Authorization"]})
         notes = re.findall(r"^\[(\d+)\] .*?NOTE (\w+): (.*)", request["messages"][-1]["content"], re.MULTILINE)
         said = reply(*({"turns": [int(turn)], "type": kind, "text": text} for turn, kind, text in notes))
+        said = self.server.answer(request) or said
         said = self.server.script.pop(0) if self.server.script else said
         message = {"role": "assistant", "content": said}
         if isinstance(said, int):

@@ -1,8 +1,9 @@
 import pytest
 
-from memory_server.capture.extraction import Extractor, MalformedError
+from memory_server.capture.extraction import Extractor
 from memory_server.capture.transcripts import Turn
 from memory_server.capture.windows import Window
+from memory_server.organising.language_model import MalformedError
 from moorings_core.errors import UnavailableError
 from moorings_core.settings import Settings
 from tests.memory_server.capture.fakes import reply
