@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memory_server.anchoring.anchors import Anchors
 from memory_server.anchoring.coordinator import AnchorCoordinator
 from memory_server.learning.decay import ActiveHours
+from memory_server.learning.measures import Measurer
 from memory_server.learning.usage import Recalls
 from memory_server.model.memory import Lifecycle, Memory
 from memory_server.recall.identities import NameGroups
@@ -52,6 +53,7 @@ class Memories:
         """Those whose failures memory_status reports."""
         self.hours = ActiveHours(self.repository.records)
         self.recalls = Recalls(self.repository, engine.activity)
+        self.measurer = Measurer(self.hours, self.recalls)
         self.identities = NameGroups(self.repository)
         self.embedder = MemoryEmbedder(engine)
         self.coordinator = AnchorCoordinator(engine, self.repository, index or IndexedCheckouts(engine.collection))
@@ -71,9 +73,9 @@ class Memories:
         self.anchors = Anchors(engine.registry, repository, self.coordinator, caller)
         self.similarity = Similarity(engine, repository)
         self.writer = MemoryWriter(engine, repository, self.similarity, self.anchors, lambda: self.author)
-        self.present = Presenter(engine.registry, self.graph, self.hours, self.anchors)
+        self.present = Presenter(engine.registry, self.graph, self.measurer, self.anchors)
         self.find = MemoryFinder(
-            engine, repository, self.graph, self.identities, self.hours, self.anchors, self._rarity
+            engine, repository, self.graph, self.identities, self.hours, self.anchors, self._rarity, self.measurer
         ).find
 
     @property
@@ -124,7 +126,7 @@ class Memories:
             self.recalls.note(ids)
 
     def where(self, scope: Scope, selection: Selection, order: Ordering = "recent") -> Filter:
-        chosen = to_filter(scope, selection, self.anchors, self.identities, by_event=order == "timeline")
+        chosen = to_filter(scope, selection, self.anchors, self.identities, self.measurer, by_event=order == "timeline")
         return AllOf(chosen, unexpired() if selection.lifecycle == "active" else None)
 
     def page(

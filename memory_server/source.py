@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from memory_server.anchoring.attaching import attached
 from memory_server.anchoring.showing import grouped
 from memory_server.memories import Memories
+from memory_server.model.checks import checked_workspaces
 from memory_server.recall.search import MemorySearch
+from memory_server.recall.selection import Selection
 from moorings_core.repos.scope import Caller, Scope
 from moorings_core.serving.memory_source import CodeRange, MemoryAnswer, MemoryQuery, ShownMemory
 from moorings_core.serving.tools import Reply, without_empty
@@ -22,7 +24,8 @@ class LocalMemorySource:
 
         def answer() -> MemoryAnswer:
             memories = self._memories.seen_by(caller)
-            search = MemorySearch(query.queries, limit=query.limit, min_score=query.min_score)
+            selection = Selection(workspaces=query.workspaces)
+            search = MemorySearch(query.queries, selection, query.limit, min_score=query.min_score)
             matches, _, warnings = memories.find(query.scope, search)
             shown = memories.present.scored(query.scope, matches, explain=query.explain)
             return MemoryAnswer(
@@ -31,9 +34,9 @@ class LocalMemorySource:
 
         return answer
 
-    def anchored(self, caller: Caller, ranges: Sequence[CodeRange]) -> MemoryAnswer:
+    def anchored(self, caller: Caller, ranges: Sequence[CodeRange], workspaces: Sequence[str] = ()) -> MemoryAnswer:
         memories, registry, shown = self._memories.seen_by(caller), self._memories.engine.registry, dict[str, Reply]()
-        chosen, warnings = attached(memories.anchors, ranges)
+        chosen, warnings = attached(memories.anchors, ranges, checked_workspaces(workspaces))
         for checkout in filter(None, map(registry.checkout, {ranges[at].checkout for at, _ in chosen})):
             scope = Scope(registry.repo(checkout.repo), checkout)
             own = [memory for at, memory in chosen if ranges[at].checkout == checkout.id]

@@ -17,18 +17,24 @@ _RELATED = 0.35
 class Blend:
     """One request's dealings with the memory server. A failure becomes a warning, and ends them."""
 
-    def __init__(self, source: MemorySource | None, caller: Caller) -> None:
+    def __init__(self, source: MemorySource | None, caller: Caller, workspaces: Sequence[str] = ()) -> None:
         self.warnings: list[str] = []
         self.failed = False
         self._source = source
         self._caller = caller
+        self._workspaces = workspaces
 
     def start(
         self, scope: Scope, queries: list[str], limit: int, *, explain: bool
     ) -> Callable[[], Sequence[ShownMemory]]:
         """Start the search for matching memories, and return the function that waits for them."""
         query = MemoryQuery(
-            scope, [each[: limits.MEMORY_QUERY_CHARACTERS] for each in queries], limit, _RELATED, explain
+            scope,
+            [each[: limits.MEMORY_QUERY_CHARACTERS] for each in queries],
+            limit,
+            _RELATED,
+            explain,
+            self._workspaces,
         )
         return partial(self._memories, self._source.find(self._caller, query) if self._source else _alone)
 
@@ -36,7 +42,7 @@ class Blend:
         """Give each hit the memories that are anchored to its range. A memory goes to the first of its hits."""
         for first in range(0, len(ranges), limits.BATCH):
             batch = ranges[first : first + limits.BATCH]
-            answer = partial(self._source.anchored, self._caller, batch) if self._source else _alone
+            answer = partial(self._source.anchored, self._caller, batch, self._workspaces) if self._source else _alone
             for memory in () if self.failed else self._memories(answer):
                 hits[first + memory.range].attached.append(memory)
 

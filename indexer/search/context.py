@@ -22,6 +22,7 @@ from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
 
 _Count = Annotated[int, Field(ge=0, le=limits.RESULTS)]
+_Names = Annotated[list[Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]], Field(max_length=limits.RESULTS)]
 _Globs = Annotated[list[Annotated[str, Field(max_length=300)]], Field(max_length=50)]
 
 
@@ -46,6 +47,7 @@ class ContextSearchArguments(SearchArguments):
     path_glob: _Globs = Field([], description="Only paths that match, as in .gitignore.")
     not_glob: _Globs = Field([], description="No paths that match.")
     per_path: Limit | None = Field(None, description="Most hits from one file.")
+    workspace: _Names = Field([], description="Of the memories.")
     memory_weight: float = Field(1.0, ge=0, le=10, description="Scales memories' scores.")
     per_source_limits: _SourceLimits | None = None
     budget_tokens: Budget = Field(4000, description="If given, weaker hits are shown in full too, as far as it goes.")
@@ -81,7 +83,7 @@ class ContextSearch:
         code_limit = min(arguments.limit, arguments.limit if caps.code is None else caps.code)
         memory_limit = min(arguments.limit, arguments.limit if caps.memory is None else caps.memory)
         remembering = arguments.include_memories and memory_limit > 0 and arguments.memory_weight > 0
-        blend = Blend(self._source, caller)
+        blend = Blend(self._source, caller, arguments.workspace)
         matching = (
             blend.start(scope, arguments.queries, memory_limit, explain=arguments.explain) if remembering else list
         )
@@ -129,7 +131,7 @@ class ContextSearch:
         )
         warnings = index.settle(checkouts) if checkouts else [no_project(caller)]
         index.catch_up(checkouts)
-        covered, blend = self._coverage(arguments, checkouts), Blend(self._source, caller)
+        covered, blend = self._coverage(arguments, checkouts), Blend(self._source, caller, arguments.workspace)
         warnings += ['Commits are searched only with match="auto".'] * arguments.include_commits
         warnings += [*covered.warnings, *index.engine.collection.differences(caller.choices)]
         remembering = arguments.include_memories and caps.memory != 0 and arguments.memory_weight > 0

@@ -28,7 +28,9 @@ class _Row(NamedTuple):
     memory: Memory
 
 
-def attached(anchors: Anchors, ranges: Sequence[CodeRange]) -> tuple[list[tuple[int, Memory]], list[str]]:
+def attached(
+    anchors: Anchors, ranges: Sequence[CodeRange], workspaces: Collection[str] = ()
+) -> tuple[list[tuple[int, Memory]], list[str]]:
     """The live memories that are anchored to these ranges, each with the index of the first, and warnings."""
     coordinator, warnings = anchors.coordinator, []
     if not coordinator.memories():
@@ -46,11 +48,13 @@ def attached(anchors: Anchors, ranges: Sequence[CodeRange]) -> tuple[list[tuple[
             for from_top, path in paths.items():
                 found = tracker.in_file(from_top)
                 rows[checkout.id, path] = [
-                    _Row(at, status, known[key[0]]) for key, at, status in found if key[0] in known
+                    _Row(at, status, known[key[0]])
+                    for key, at, status in found
+                    if key[0] in known and (not workspaces or known[key[0]].workspace in workspaces)
                 ]
     chosen, more = _share_out([_within(rows.get(each[:2], []), each, anchors.repository) for each in ranges])
     if coordinator.shared and coordinator.cache.differs([memory.id for _, memory in chosen]):
-        return attached(anchors, ranges)
+        return attached(anchors, ranges, workspaces)
     return chosen, [*warnings[:1], *([_MORE] if more else [])]
 
 

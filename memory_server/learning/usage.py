@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from memory_server.model.memory import Usage
+from memory_server.model.memory import Memory, Usage
 from memory_server.storage.repository import Repository, pages
 from moorings_core import clock
 from moorings_core.background import Activity
@@ -22,6 +22,10 @@ class Recalls:
     def note(self, ids: Iterable[str]) -> None:
         with self._lock:
             self._pending.update(ids)
+
+    def count(self, memory: Memory) -> int:
+        """Its recalls, with those that this process has yet to save."""
+        return memory.usage.recalls + self._pending[memory.id]
 
     def save(self) -> None:
         """Write the counts. An edit at the same moment may cost a count."""

@@ -1,14 +1,14 @@
 """What a memory's text and metadata may be. Each check returns the value as it is stored."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
 import orjson
 
-from memory_server.model.memory import DECAY_RATES
-from memory_server.model.periods import checked_period
+from memory_server.model.memory import DECAY_RATES, KEY
+from memory_server.model.periods import checked_period, read_period
 from moorings_core import clock, limits
 from moorings_core.credentials import find_credential
 from moorings_core.errors import MooringsError
@@ -53,6 +53,8 @@ def checked_metadata(given: Payload) -> Payload:
     kind = metadata.pop("kind", None)
     if kind not in (None, "memory") and not metadata.get("type"):
         metadata["type"] = kind
+    if "event_at" not in metadata and (event := read_period(metadata.get("event_time"))):
+        metadata["event_at"] = event.start
     metadata.pop("updated_at", None)
     return metadata
 
@@ -98,6 +100,11 @@ def checked_workspace(value: object, name: str = "workspace") -> str:
     if not _WORKSPACE.fullmatch(workspace):
         raise MooringsError(f"{name} must be at most 64 of a-z, 0-9, _ and -, and not start with _: {workspace!r}.")
     return workspace
+
+
+def checked_workspaces(names: Sequence[str]) -> list[str]:
+    """The workspaces that a search is limited to. An empty list, which "*" gives too, means all."""
+    return list(map(checked_workspace, names)) if set(names) - {"*"} else []
 
 
 def _string(value: object, name: str) -> str:
@@ -160,7 +167,7 @@ def _texts(value: object, key: str = "") -> Iterator[str]:
 
 _KNOWN: dict[str, Callable[[object, str], object]] = {
     **dict.fromkeys(("kind", "type"), _word),
-    **dict.fromkeys(("topic", "scope_id", "session_id"), _label),
+    **dict.fromkeys(("topic", "scope_id", "session_id", KEY), _label),
     **dict.fromkeys(("repo", "source", "author", "link", "trigger"), _string),
     **dict.fromkeys(("created_at", "updated_at", "expires_at", "event_at"), checked_time),
     "tags": _tags,

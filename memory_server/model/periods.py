@@ -37,12 +37,14 @@ def checked_period(value: object, name: str, *, relative: bool = True) -> Period
 
 
 def read_period(value: object, *, relative: bool = True) -> Period | None:
-    """ISO 8601, Unix time, `yesterday` and its like, or a date that can be read in only one way."""
+    """ISO 8601, Unix time, `now`, `yesterday` and its like, or a date that can be read in only one way."""
     text = str(value).strip().lower()
     try:
         if re.fullmatch(r"\d{9,13}(\.\d+)?", text) or type(value) in (int, float):
             number = float(text)
             return _period(datetime.fromtimestamp(number / 1000 if number >= _MILLISECONDS_FROM else number, UTC))
+        if relative and text == "now":
+            return _period(clock.utc_now())
         if relative and re.fullmatch(RELATIVE, text):
             return _relative(text)
         if spelled := _spelled(text):

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from memory_server.memories import Memories
 from memory_server.model.checks import checked_workspace
-from memory_server.storage.filters import in_states
+from memory_server.model.memory import TRANSCRIPT
+from memory_server.storage.filters import in_states, unexpired
 from memory_server.storage.points import LIFECYCLE_STATES
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import TYPE, WORKSPACE
 from moorings_core.repos.scope import Scope
 from moorings_core.serving.tools import Reply
-from moorings_core.store.filters import AllOf, Eq, Filter
+from moorings_core.store.filters import AllOf, Eq, Filter, Not
 
 
 class Workspaces:
@@ -26,9 +27,10 @@ class Workspaces:
 
     def statistics(self, name: str) -> Reply:
         where = self._in(name)
-        states = {
-            state: self._repository.count(AllOf(where, in_states(self._scope, state))) for state in LIFECYCLE_STATES
-        }
+        expired = AllOf(in_states(self._scope, "active", TRANSCRIPT), Not(unexpired()))
+        filters = {state: AllOf(in_states(self._scope, state), Not(expired)) for state in LIFECYCLE_STATES}
+        filters["expired"] = expired
+        states = {state: self._repository.count(AllOf(where, each)) for state, each in filters.items()}
         return {
             "workspace": checked_workspace(name),
             "memories": sum(states.values()),

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from memory_server.learning.decay import confidence
+from memory_server.learning.measures import boost
 from memory_server.memories import Memories
 from memory_server.model.memory import Memory
 from memory_server.recall.search import MemorySearch
 from memory_server.recall.selection import Selection
+from memory_server.recall.weak_links import WeakLinks
 from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Scope
@@ -22,8 +25,15 @@ _RELATED = 0.35
 """A prompt has no room for memories that only might be related."""
 _ATTENDED = 30
 _DECISIONS = 10
+_FRAMES = {
+    "self": {"Preferences": ["preference"], "Conventions": ["convention", "pattern"]},
+    "task": {"Open todos": ["todo"], "Open issues": ["issue"], "Recent decisions": ["decision"]},
+}
+"""Each frame's sections, with their types."""
+_LINKED = "Linked memories"
 _CLOSED = [form for word in ("done", "closed", "resolved", "cancelled") for form in (word, word.title(), word.upper())]
 """The values of `metadata.status` that end a todo or an issue."""
+_OPEN = Not(In("metadata.status", _CLOSED))
 _LONGEST_ENTRY, _SHORTEST_ENTRY = 700, 60
 """In characters. A longer memory is clipped, so that it cannot crowd out the rest."""
 
@@ -44,6 +54,7 @@ def build_context(
     budget_tokens: int,
     query: str | None = None,
     selection: Selection | None = None,
+    depth: int = 0,
 ) -> Context:
     selection = selection or Selection()
     warnings: Sequence[str] = ()
@@ -52,36 +63,44 @@ def build_context(
             raise MooringsError("The frame 'attention' needs a 'query'.")
         matches, _, warnings = memories.find(scope, MemorySearch([query], selection, _ATTENDED, min_score=_RELATED))
         sections = {"Relevant memories": [match.memory for match in matches]}
-    elif frame == "self":
-        sections = {
-            "Preferences": _open_items(memories, scope, selection, "preference"),
-            "Conventions": _open_items(memories, scope, selection, "convention", "pattern"),
-        }
     else:
         sections = {
-            "Open todos": _open_items(memories, scope, selection, "todo"),
-            "Open issues": _open_items(memories, scope, selection, "issue"),
-            "Recent decisions": memories.page(scope, replace(selection, types=["decision"]), _DECISIONS).memories,
+            title: memories.page(scope, replace(selection, types=types), _DECISIONS).memories
+            if types == ["decision"] and not selection.types
+            else _open_items(memories, scope, selection, *types)
+            for title, types in _section_types(frame, selection.types).items()
         }
+    if depth:
+        start = [memory for each in sections.values() for memory in each]
+        where, weak = AllOf(memories.where(scope, selection), _OPEN), WeakLinks(memories.anchors, scope)
+        steps = memories.graph.walk(start, depth, where, implied=weak.of)
+        sections[_LINKED] = [step.memory for step in islice(steps, limits.RESULTS)]
     return _render(memories, scope, sections, characters(budget_tokens))._replace(warnings=warnings)
+
+
+def _section_types(frame: Frame, asked: Sequence[str]) -> dict[str, list[str]]:
+    """The frame's sections, or else one for each type that was asked for."""
+    if not asked:
+        return _FRAMES[frame]
+    return {f"Type: {kind}": [kind] for kind in map(str.lower, asked)}
 
 
 def _open_items(memories: Memories, scope: Scope, selection: Selection, *types: str) -> list[Memory]:
     """The open ones, most important first. Those of high priority are read apart, so that age cannot hide them."""
-    where = AllOf(memories.where(scope, replace(selection, types=types)), Not(In("metadata.status", _CLOSED)))
+    where = AllOf(memories.where(scope, replace(selection, types=types)), _OPEN)
     found = {
         memory.id: memory
         for part in (where, AllOf(where, Between("metadata.priority", gt=0.5)))
         for memory in memories.newest(part, limits.RESULTS)
     }
-    return sorted(found.values(), key=lambda each: -each.metadata["priority"] * confidence(each))
+    return sorted(found.values(), key=lambda each: (-boost(each), -each.metadata["priority"] * confidence(each)))
 
 
 def _render(memories: Memories, scope: Scope, sections: dict[str, list[Memory]], room: int) -> Context:
-    """The sections take turns, so that a long one leaves room for the others."""
+    """The sections take turns, so that a long one leaves room for the others. Linked memories get what is left."""
     turns = sorted(
         ((rank, title, memory) for title, each in sections.items() for rank, memory in enumerate(each)),
-        key=lambda turn: turn[0],
+        key=lambda turn: (turn[1] == _LINKED, turn[0]),
     )
     shown = memories.present.whole(scope, [memory for _, _, memory in turns])
     lines: dict[str, list[str]] = {title: [] for title in sections}

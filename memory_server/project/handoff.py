@@ -48,12 +48,19 @@ class Handoff(NamedTuple):
 
 
 def land(
-    memories: Memories, scope: Scope, summary: str, hints: Sequence[str], workspace: str | None, branch: str | None
+    memories: Memories,
+    scope: Scope,
+    summary: str,
+    hints: Sequence[str],
+    workspace: str | None,
+    branch: str | None,
+    session_id: str | None = None,
 ) -> Handoff:
     """Earlier checkpoints stay as they are: they may belong to a conversation that runs beside this one."""
     steps = "\n".join(f"{number}. {hint}" for number, hint in enumerate(filter(None, map(str.strip, hints)), 1))
     text = f"{summary.strip()}\n\nNext:\n{steps}" if steps else summary
     landed = {"type": "checkpoint", "event_at": clock.now(), "branch": branch}
+    landed |= {"session_id": session_id} if session_id else {}
     stored = memories.store(scope, Draft(text, landed | {"source": "session_land", "workspace": workspace}))
     checkpoint = stored.memory
     if stored.status == "exists":  # it is the latest again

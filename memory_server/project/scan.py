@@ -110,10 +110,10 @@ class Scan:
         """Teams copy the same rules into each editor's file. Those are taken once, from CLAUDE.md if it has them."""
         seen = set()
         for path in sorted(sources.texts, key=lambda path: (path != "CLAUDE.md", path.count("/"), path)):
-            kind, text = kind_of(path), sources.texts[path]
-            assert kind
+            kind, text = kind_of(path) or "instructions", sources.texts[path]
+            placed = path.rpartition("/")[2] if path in sources.named else path
             # Before it is cut, as a private key spans lines and a section may end within it.
-            document = read_document(path, kind, redact(text, thorough=True))
+            document = read_document(placed, kind, redact(text, thorough=True))
             holds_any = sources.redacted or find_credential(text)
             if document.retired:
                 self._report.skipped.append(Remark(path, "", f"its status is {document.retired}"))

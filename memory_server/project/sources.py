@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from memory_server.project import aider
 from moorings_core import limits, schema
 from moorings_core.code_points import read_files, read_lines
 from moorings_core.credentials import is_secret_file
@@ -24,15 +26,17 @@ _USUAL = (
     "AGENTS.md",
     "GEMINI.md",
     "CONVENTIONS.md",
+    "CODING_GUIDELINES.md",
     ".cursorrules",
     ".cursor/rules",
     ".windsurfrules",
     ".github/copilot-instructions.md",
 )
 _INSTRUCTIONS = re.compile(
-    r"(?:^|/)(?:(?:CLAUDE|AGENTS|GEMINI|CONVENTIONS)\.md|(?i:\.cursorrules|\.windsurfrules"
+    r"(?:^|/)(?:(?:CLAUDE|AGENTS|GEMINI|CONVENTIONS|CODING_GUIDELINES)\.md|(?i:\.cursorrules|\.windsurfrules"
     r"|\.github/copilot-instructions\.md|\.cursor/rules(?:/.+\.mdc?)?))$"
-    r"|^(?i:(?:claude|agents|gemini|conventions)\.md)$"  # deeper down, agents.md is a page about agents
+    # Deeper down, agents.md is a page about agents.
+    r"|^(?i:(?:claude|agents|gemini|conventions|coding_guidelines)\.md)$"
 )
 _DECISIONS = re.compile(
     r"(?:^|/)(?:adrs?|(?:architecture[-_])?(?:decisions|decision[-_]records))/.+\.(?:md|markdown)$"
@@ -42,6 +46,8 @@ _DECISIONS = re.compile(
 _NOT_A_RECORD = re.compile(r"(?:^|/)(?:readme|_?index|(?:adr[-_]?)?[\d_-]*(?:adr[-_])?template)\.\w+$", re.IGNORECASE)
 _NOT_OURS = frozenset(["node_modules", "vendor", "third_party", ".venv", "site-packages", "fixtures", "testdata"])
 """Instructions in these are other people's, or a test's."""
+_PROSE = ("", ".md", ".markdown", ".mdc", ".txt", ".rst", ".adoc")
+"""aider is also given source files to read, which hold no instructions."""
 
 
 @dataclass
@@ -52,7 +58,9 @@ class Sources:
     skipped: dict[str, str] = field(default_factory=dict)
     """Each with the reason. What an earlier scan made of these stays."""
     complete: bool = True
-    """False if a folder could not be listed, so that a file's absence says nothing."""
+    """False if a folder or aider's settings could not be read, so that a file's absence says nothing."""
+    named: set[str] = field(default_factory=set)
+    """The files that aider's settings name. They hold for the whole project, wherever they are."""
     redacted: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -80,16 +88,55 @@ def _from_index(engine: Engine, checkout: Checkout) -> Sources:
     lengths = {point.payload["metadata"]["path"]: point.payload.get("state", {}).get("lines") for point in points}
     if not lengths:
         raise MooringsError(f"{checkout.root} is neither on this machine nor in the index. Run `moorings index` on it.")
-    wanted = [path for path in lengths if kind_of(path)]
-    files = read_files(store, [schema.file_id(checkout.id, path) for path in wanted])
-    texts = {file.path: "\n".join(read_lines(store, file, 1, lengths[file.path] or 1)) for file in files}
-    return Sources(texts, {path: "it is being indexed" for path in wanted if path not in texts}, redacted=True)
+
+    def read(paths: list[str]) -> dict[str, str]:
+        files = read_files(store, [schema.file_id(checkout.id, path) for path in paths])
+        return {file.path: "\n".join(read_lines(store, file, 1, lengths[file.path] or 1)) for file in files}
+
+    def settings() -> str:
+        if (text := read([aider.SETTINGS]).get(aider.SETTINGS)) is None:
+            raise ValueError("it is being indexed")
+        return text
+
+    sources = Sources(redacted=True)
+    if aider.SETTINGS in lengths:
+        _add_named(sources, settings, checkout.root, lengths)
+    wanted = [path for path in lengths if kind_of(path) or path in sources.named]
+    sources.texts = read(wanted)
+    sources.skipped |= {path: "it is being indexed" for path in wanted if path not in sources.texts}
+    return sources
+
+
+def _add_named(sources: Sources, settings: Callable[[], str], root: str, listed: Collection[str]) -> None:
+    """Note which of the project's files aider's settings name, by themselves or by their folder."""
+    try:
+        entries = aider.read_entries(settings())
+    except (OSError, ValueError) as error:
+        sources.skipped[aider.SETTINGS], sources.complete = _reason(error), False
+        return
+    for entry in dict.fromkeys(entries):
+        if (path := aider.path_within(entry, root)) is None:
+            sources.skipped[entry] = f"{aider.SETTINGS} names it, but it is outside the project"
+            continue
+        files = [each for each in listed if f"{each}/".startswith(f"{path}/")]
+        prose = {each for each in files if Path(each).suffix.lower() in _PROSE}
+        sources.named |= prose
+        if not files:
+            sources.warnings.append(f"{aider.SETTINGS} names {entry}, which is missing or ignored.")
+        elif not prose:
+            sources.skipped[path] = f"{aider.SETTINGS} names it, but it is not Markdown or plain text"
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _from_disk(root: Path) -> Sources:
     sources = Sources()
     listed = _listing(root, sources)
-    for path in sorted(filter(kind_of, listed)):
+    if os.path.lexists(root / aider.SETTINGS):  # even if it is ignored, as aider advises: only its paths are taken
+        _add_named(sources, lambda: _read(root / aider.SETTINGS, sources.warnings), str(root), listed)
+    for path in sorted({*filter(kind_of, listed), *sources.named}):
         target = Path(os.path.realpath(root / path))
         inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
         if inside is None or inside not in listed or is_secret_file(target.name):
@@ -98,7 +145,7 @@ def _from_disk(root: Path) -> Sources:
             try:
                 sources.texts[path] = _read(target, sources.warnings)
             except (OSError, ValueError) as error:
-                sources.skipped[path] = getattr(error, "strerror", None) or str(error)
+                sources.skipped[path] = _reason(error)
     lowered = set(map(str.lower, listed))
     for path in _USUAL:
         if path.lower() not in lowered and os.path.lexists(root / path):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from memory_server.anchoring.anchors import Anchors, ResolvedAnchor, by_attention
 from memory_server.anchoring.showing import ShownAnchors, grouped
-from memory_server.learning.decay import ActiveHours, confidence, counted_outcomes, decay_class
+from memory_server.learning.decay import confidence, decay_class
+from memory_server.learning.measures import Measurer, success_rate
 from memory_server.model.entities import entities
 from memory_server.model.memory import Memory
 from memory_server.model.private import whole_text
@@ -30,7 +31,7 @@ class Presenter:
 
     registry: Registry
     graph: LinkGraph
-    hours: ActiveHours
+    measurer: Measurer
     anchors: Anchors
 
     def listed(
@@ -90,10 +91,8 @@ class Presenter:
             "more_links": len(edges) > _LINKS_SHOWN or None,
             "entities": entities(memory.information),
             "decay": decay_class(memory),
-            "strength": round(self.hours.strength(memory), 3),
-            "confidence": round(confidence(memory), 3),
             "outcomes": sum(each.reports for each in memory.outcomes.values()),
-            "recalls": memory.usage.recalls,
+            **self.measurer.of(memory)._asdict(),
         }
 
     def whole(
@@ -120,11 +119,11 @@ def _state(memory: Memory) -> str | None:
 
 
 def _record(memory: Memory) -> Reply:
-    totals = counted_outcomes(memory)
-    if not (weight := sum(each.weight for each in totals)):
+    if (rate := success_rate(memory)) is None:
         return {}
-    rate = {"success_rate": round(sum(each.signal for each in totals) / weight, 3)}
-    return {"confidence": round(confidence(memory), 3)} | (rate if memory.type == "procedural" else {})
+    return {"confidence": round(confidence(memory), 3)} | (
+        {"success_rate": rate} if memory.type == "procedural" else {}
+    )
 
 
 def _explained(match: ScoredMemory) -> Reply:

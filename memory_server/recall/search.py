@@ -9,14 +9,17 @@ from typing import Literal, NamedTuple
 
 from memory_server.anchoring.anchors import Anchors
 from memory_server.learning.decay import ActiveHours, confidence
+from memory_server.learning.measures import Measurer, boost
 from memory_server.model.dates import date_terms, named_dates
 from memory_server.model.memory import Memory
 from memory_server.recall.evidence import EvidenceCollector, Signals, total
 from memory_server.recall.identities import NameGroups
+from memory_server.recall.messages import message_factors
 from memory_server.recall.rarity import IdfCache
 from memory_server.recall.selection import Selection, to_filter
 from memory_server.recall.spelling import corrections
 from memory_server.recall.symbols import named_symbols, symbol_evidence
+from memory_server.recall.weak_links import WeakLinks
 from memory_server.storage.filters import unexpired
 from memory_server.storage.links import LinkGraph
 from memory_server.storage.points import embedded_text, happened_at, is_message, turn_key
@@ -54,8 +57,8 @@ _WELL_LINKED, _LINKS_FOR_HALF, _LINKERS_READ = 0.1, 2.0, 100
 _RECENT_BOOST, _RECENT_HALF_LIFE_DAYS, _NOT_RECENT = 1.5, 7.0, 0.5
 _NEIGHBOUR_SHARES = {-2: 0.1, -1: 0.25, 1: 0.2, 2: 0.1}
 """By its place, the share of a neighbouring message's evidence that a message gets. An answer follows its question."""
-_SPEAKER, _DATE = 1.3, 2.0
-"""The factors for a message from someone whom the query names, and for an event at a date that it names."""
+_DATE = 2.0
+"""The factor for an event at a date that the query names."""
 _LINKED_SHARE, _LINK_SEEDS = 0.8, 5
 """When exploring, the share of its evidence that each of the best few passes along a link of full weight."""
 _SAMENESS_PENALTY = 0.7
@@ -115,9 +118,10 @@ class MemoryFinder:
     hours: ActiveHours
     anchors: Anchors
     rarity: IdfCache
+    measurer: Measurer
 
     def find(self, scope: Scope, search: MemorySearch) -> SearchOutcome:
-        where = AllOf(to_filter(scope, search.selection, self.anchors, self.identities), unexpired())
+        where = AllOf(to_filter(scope, search.selection, self.anchors, self.identities, self.measurer), unexpired())
         pool = SearchPool(self.repository, where)
         if pool.empty:
             return SearchOutcome()
@@ -143,9 +147,10 @@ class MemoryFinder:
         if any(map(is_message, memories)):
             memories, signals = self._with_neighbours(memories, evidence, where)
         if search.intent == "explore":
-            memories = self._with_linked(memories, signals, where)
+            memories = self._with_linked(scope, memories, signals, where)
         shared = {} if messages else evidence.shared_words([each.id for each in memories])
-        weighed = self._weigh(scope, memories, signals, shared, search)
+        context = message_factors(evidence.wordings, list(filter(is_message, memories)), signals)
+        weighed = self._weigh(scope, memories, signals, shared, context, search)
         matches = [each for each in weighed if each.reaches(search.min_score)]
         matches.sort(key=lambda each: (each.score, each.memory.updated_at), reverse=True)
         chosen = _diverse(matches, search.limit) if search.intent == "explore" else matches[: search.limit]
@@ -210,11 +215,13 @@ class MemoryFinder:
             signals[each.id]["neighbours"] = shared
         return [*memories, *others], signals
 
-    def _with_linked(self, memories: list[Memory], signals: dict[str, Signals], where: Filter) -> list[Memory]:
-        known = {memory.id: memory for memory in memories}
+    def _with_linked(
+        self, scope: Scope, memories: list[Memory], signals: dict[str, Signals], where: Filter
+    ) -> list[Memory]:
+        known, weak = {memory.id: memory for memory in memories}, WeakLinks(self.anchors, scope)
         for seed in memories[:_LINK_SEEDS]:
             own = sum(value for name, value in signals[seed.id].items() if name != "linked")
-            for step in self.graph.walk([seed], 1, where):
+            for step in self.graph.walk([seed], 1, where, implied=weak.of):
                 found = signals.setdefault(step.memory.id, {})
                 lift = _LINKED_SHARE * step.edge.weight * own - total(found)
                 if lift > 0:
@@ -228,14 +235,14 @@ class MemoryFinder:
         memories: list[Memory],
         signals: dict[str, Signals],
         shared: dict[str, float],
+        context: dict[str, Signals],
         search: MemorySearch,
     ) -> list[ScoredMemory]:
         by_anchors = self.anchors.rank_factors(scope, memories)
         linked: dict[str, float] = {each.id: sum(link.weight for link in each.live_links) for each in memories}
         for edge in self.graph.incoming(linked, _LINKERS_READ):
             linked[edge.target] += edge.weight
-        asked = " ".join(search.queries)
-        words, dates = set(lexical.identifiers(asked.casefold())), set(named_dates(asked))
+        dates = set(named_dates(" ".join(search.queries)))
         matches = []
         for memory in memories:
             factors = {
@@ -245,11 +252,13 @@ class MemoryFinder:
                 "links": 1 + _WELL_LINKED * linked[memory.id] / (linked[memory.id] + _LINKS_FOR_HALF),
                 "anchors": by_anchors.get(memory.id, 1.0),
             }
+            if (lift := boost(memory)) > 1:
+                factors["boost"] = lift
             if memory.id in shared:
                 factors["words"] = 1 + _SHARED_WORD * min(shared[memory.id], _SHARED_WORDS)
-            if is_message(memory) and str(memory.metadata.get("role")).casefold().partition(" ")[0] in words:
-                factors["speaker"] = _SPEAKER
-            if dates:
+            if memory.id in context:
+                factors |= context[memory.id]
+            elif dates:
                 own = date_terms(memory.metadata.get("event_at") or memory.metadata["created_at"])
                 factors["date"] = _DATE ** (len(dates.intersection(own)) / min(len(dates), len(own)))
             if search.intent == "recent":

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from memory_server.anchoring.anchors import Anchors
-from memory_server.model.checks import checked_workspace
-from memory_server.model.memory import TRANSCRIPT, Lifecycle
+from memory_server.learning.measures import Measurer, Measures
+from memory_server.model.checks import checked_workspaces
+from memory_server.model.memory import KEY, TRANSCRIPT, Lifecycle
 from memory_server.model.periods import Period, checked_period, read_age
 from memory_server.recall.conditions import parse_conditions
 from memory_server.recall.identities import NameGroups
@@ -38,6 +40,7 @@ class Selection:
     path: str | None = None
     symbol: str | None = None
     anchor_status: AnchorStatus | None = None
+    key: str | None = None
 
     @property
     def with_transcripts(self) -> bool:
@@ -50,30 +53,44 @@ class Selection:
 
 
 def to_filter(
-    scope: Scope, selection: Selection, anchors: Anchors, identities: NameGroups, *, by_event: bool = False
+    scope: Scope,
+    selection: Selection,
+    anchors: Anchors,
+    identities: NameGroups,
+    measurer: Measurer,
+    *,
+    by_event: bool = False,
 ) -> Filter:
     """Expiry is left to the caller: a list of the archive shows what has expired, and a search never does."""
     chosen, types = selection, [kind.lower() for kind in selection.types]
     states: Sequence[str] = LIFECYCLE_STATES if chosen.lifecycle == "any" else [chosen.lifecycle]
     if chosen.lifecycle == "active" and chosen.with_transcripts:
         states = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
-    keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id}
+    keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id, KEY: chosen.key}
     anchored = chosen.path or chosen.symbol or chosen.anchor_status
     time = HAPPENED_AT if by_event or chosen.of_events else UPDATED_AT
-    return AllOf(
+    workspaces = checked_workspaces(chosen.workspaces)
+    where = AllOf(
         in_states(scope, *states),
         Not(Eq(TYPE, TRANSCRIPT)) if chosen.lifecycle != "active" and not chosen.with_transcripts else None,
         In(TYPE, types) if types else None,
         Eq(KEYS, label_key("topic", chosen.topic)) if chosen.topic else None,
         *(Eq(KEYS, label_key("tag", tag)) for tag in chosen.tags),
-        In(WORKSPACE, list(map(checked_workspace, chosen.workspaces))) if set(chosen.workspaces) - {"*"} else None,
+        In(WORKSPACE, workspaces) if workspaces else None,
         *(Eq(KEYS, metadata_key(name, value)) for name, value in keyed.items() if value),
         In(KEYS, list(map(entity_key, identities.names_of(chosen.entity)))) if chosen.entity else None,
-        parse_conditions(chosen.conditions) if chosen.conditions else None,
         Between(time, gte=_period(chosen.since, "since").start) if chosen.since else None,
         Between(time, lt=_period(chosen.until, "until").end) if chosen.until else None,
         anchors.where(scope, chosen.path, chosen.symbol, chosen.anchor_status) if anchored else None,
     )
+    if not chosen.conditions:
+        return where
+
+    def measured() -> dict[str, tuple[Measures, set[str]]]:
+        memories = anchors.repository.scan(where)
+        return {each.id: (measurer.of(each), each.metadata.keys() & Measures._fields) for each in memories}
+
+    return AllOf(where, parse_conditions(chosen.conditions, cache(measured)))
 
 
 def _period(text: str, name: str) -> Period:

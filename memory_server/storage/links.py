@@ -123,8 +123,12 @@ class LinkGraph:
         where: Filter | None = None,
         types: Collection[str] = (),
         direction: Direction = "both",
+        implied: Callable[[Sequence[Memory]], list[Edge]] | None = None,
     ) -> Iterator[Step]:
-        """Breadth first, strongest links first, through the memories that match `where`."""
+        """Breadth first, strongest links first, through the memories that match `where`.
+
+        `implied` gives further links from some memories. They are not stored, and have no direction.
+        """
         seen = {memory.id for memory in start}
         frontier = list(start)
         for level in range(1, depth + 1):
@@ -133,6 +137,7 @@ class LinkGraph:
                 leads += [(edge.target, edge) for memory in frontier for edge in outgoing(memory)]
             if direction != "out":
                 leads += [(edge.source, edge) for edge in self.incoming([memory.id for memory in frontier])]
+            leads += [(edge.target, edge) for edge in implied(frontier)] if implied else []
             reached: dict[str, Edge] = {}
             for other, edge in sorted(leads, key=lambda lead: (-lead[1].weight, lead)):
                 if other not in seen and (not types or edge.type in types):

@@ -1,7 +1,9 @@
-"""Memories in order of time, a page at a time."""
+"""Lists, a page at a time: memories in order of time, and whatever is sorted outside the store."""
 
+import heapq
 import uuid
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeVar
 
 from memory_server.model.checks import checked_time
 from memory_server.model.memory import Memory
@@ -14,6 +16,10 @@ from moorings_core.store.filters import AllOf, Between, Filter
 
 Ordering = Literal["recent", "timeline"]
 """The last written first, or the earliest event first."""
+Rank = tuple[float, float, str]
+"""An item's place in a list: what it is sorted by, what breaks a tie, and its id."""
+T = TypeVar("T")
+_BAD_CURSOR = "'cursor' must be the next_cursor of an earlier reply. Leave it out to start."
 
 
 class Page(NamedTuple):
@@ -56,6 +62,19 @@ def list_page(
     return Page(found[:limit], cursor_at(found[limit], order) if len(found) > limit else None)
 
 
+def ranked_page(items: Iterable[tuple[Rank, T]], limit: int, cursor: str | None) -> tuple[list[T], list[str]]:
+    """The first items from the cursor on, and the cursor at each of them and at the next, if there is one."""
+    if cursor:
+        try:
+            value, tie, name = cursor.removeprefix("r").split("_")
+            start = float(value), float(tie), name
+        except ValueError:
+            raise MooringsError(_BAD_CURSOR) from None
+        items = (item for item in items if item[0] >= start)
+    first = heapq.nsmallest(limit + 1, items, key=lambda item: item[0])
+    return [item for _, item in first[:limit]], ["r" + "_".join(map(str, rank)) for rank, _ in first]
+
+
 def _time(memory: Memory, order: Ordering) -> str:
     return memory.updated_at if order == "recent" else happened_at(memory)
 
@@ -65,4 +84,4 @@ def _read(cursor: str) -> tuple[str, str]:
     try:
         return checked_time(moment, "cursor"), str(uuid.UUID(start))
     except (ValueError, MooringsError):
-        raise MooringsError("'cursor' must be the next_cursor of an earlier reply. Leave it out to start.") from None
+        raise MooringsError(_BAD_CURSOR) from None

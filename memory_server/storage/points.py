@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from memory_server.model.dates import date_terms
 from memory_server.model.entities import entities
-from memory_server.model.memory import CAPTURED, PRIVATE_MARK, TRANSCRIPT, Memory
+from memory_server.model.memory import CAPTURED, KEY, PRIVATE_MARK, TRANSCRIPT, Memory
 from moorings_core import clock, lexical, schema
 from moorings_core.schema import embed_key
 from moorings_core.store.base import Point, Sparse, Vectors
@@ -20,7 +20,7 @@ HAS_LINKS, HAS_OWNER = "has:links", "has:owner"
 FADES = "may:fade"
 """The key of the memories that decay may archive with no policy saying so."""
 _LAST_POSITION = 10**9
-_KEYED_METADATA = ("scope", "scope_id", "session_id")
+_KEYED_METADATA = ("scope", "scope_id", "session_id", KEY)
 _SEARCHED_METADATA = ("topic", "trigger", "title")
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from memory_server.anchoring.branches import TouchedSymbol, touched
 from memory_server.memories import Memories
 from memory_server.source import LocalMemorySource
-from memory_server.tools.arguments import Name, RepoArguments
+from memory_server.tools.arguments import Name, Names, RepoArguments
 from moorings_core import limits
 from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.memory_source import CodeRange
@@ -25,6 +25,7 @@ class _PlaceArguments(Arguments):
 
 class _AnchoredArguments(Arguments):
     places: list[_PlaceArguments] = Field([], max_length=limits.BATCH)
+    workspace: Names = []
 
 
 _Symbols = Annotated[list[tuple[str, str, str, str]], Field(max_length=_TOUCHED_SYMBOLS)]
@@ -38,7 +39,7 @@ class _TouchedArguments(RepoArguments):
 def memory_anchored(arguments: _AnchoredArguments, memories: Memories) -> Reply:
     """The live memories that are anchored to these places, each with the index of the first."""
     ranges = [CodeRange(each.checkout, each.path, each.start_line, each.end_line) for each in arguments.places]
-    found, warnings = LocalMemorySource(memories).anchored(memories.caller, ranges)
+    found, warnings = LocalMemorySource(memories).anchored(memories.caller, ranges, arguments.workspace)
     return {"results": [{"place": each.range, **each.fields} for each in found], "warnings": warnings}
 
 

@@ -17,6 +17,7 @@ from moorings_core.serving.tools import Effect, Reply, Tier, Tool
 _CENTURY_SECONDS = 100 * 365 * 86_400
 
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
+Label = Annotated[str, Field(max_length=256)]
 Names = Annotated[list[Name], Field(max_length=limits.RESULTS)]
 Ids = Annotated[list[Name], Field(min_length=1, max_length=limits.BATCH)]
 Alias = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]

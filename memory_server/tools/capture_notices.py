@@ -23,13 +23,15 @@ class NotifyArguments(RepoArguments):
     transcript_path: Name | None = None
     session_id: Name | None = Field(None, description="Finds the transcript where its path is not given.")
     cwd: Name | None = Field(None, description="The conversation's folder, if the transcript does not say.")
-    event: Literal["turn", "stop"] = "turn"
+    event: Literal["turn", "stop", "force"] = "turn"
     force: bool = Field(False, description="Capture the new turns now, however few.")
     reset: bool = Field(False, description="Force a run from the first turn.")
 
     @classmethod
     def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
         """The event of a Claude Code hook or of Codex's `notify` is taken as it is, with whatever else is in it."""
+        if str(given.get("event")).strip().lower() == "force":
+            given = given | {"force": True}
         if "hook_event_name" not in given and "thread-id" not in given:
             return given
         event = "stop" if given.get("hook_event_name", given.get("type")) in _STOPS else "turn"

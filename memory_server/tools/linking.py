@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from memory_server.memories import Memories
 from memory_server.model.checks import refuse_credentials
 from memory_server.recall.presenting import BUDGET_TOKENS
+from memory_server.recall.weak_links import WeakLinks
 from memory_server.storage.filters import in_states, live, unexpired
 from memory_server.storage.links import Direction, Step, outgoing, path_to, with_link
 from memory_server.storage.listing import cursor_at, list_page
@@ -58,6 +59,7 @@ class _RelatedArguments(RepoArguments):
     depth: Annotated[int, Field(ge=1, le=_DEEPEST)] | None = Field(None, description="Default: 1, or 10 for a path.")
     type: list[LinkType] = Field([], max_length=limits.RESULTS, description="Follow only these types of link.")
     direction: Direction = "both"
+    weak: bool = Field(False, description="From 'id', also go to memories that share an anchor or a rare entity.")
     limit: Limit = 50
     cursor: Name | None = Field(None, description="For the next page of the whole graph.")
     budget_tokens: Budget = BUDGET_TOKENS
@@ -92,12 +94,15 @@ def memory_related(arguments: _RelatedArguments, memories: Memories) -> Reply:
     if arguments.id is None:
         if arguments.to:
             raise MooringsError("memory_related: a path needs 'id' as well as 'to'.")
+        if arguments.weak:
+            raise MooringsError("memory_related: 'weak' needs the 'id' to start from.")
         return _graph(memories, scope, arguments)
     start = memories.get(arguments.id)
     scope = memories.writer.scope_of(start.repo, scope)
     depth = arguments.depth or (_DEEPEST if arguments.to else 1)
     where = AllOf(in_states(scope, "active", "transcript", "superseded"), unexpired())
-    walk = memories.graph.walk([start], depth, where, arguments.type, arguments.direction)
+    weak = WeakLinks(memories.anchors, scope).of if arguments.weak else None
+    walk = memories.graph.walk([start], depth, where, arguments.type, arguments.direction, weak)
     if arguments.to:
         path = path_to(goal := memories.get(arguments.to).id, walk)
         lost = [] if path or goal == start.id else [f"No path of at most {depth} links joins the two."]

@@ -8,7 +8,7 @@ from memory_server.memories import Memories
 from memory_server.project.handoff import GUIDE, land
 from memory_server.project.notes import Notes, Place
 from memory_server.project.scan import Scan
-from memory_server.tools.arguments import Name, Names, RepoArguments, memory_tool
+from memory_server.tools.arguments import Label, Name, Names, RepoArguments, memory_tool
 from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.folders import is_project
@@ -25,6 +25,7 @@ class _LandArguments(RepoArguments):
     next_hints: Names = Field([], description="The next steps, in order.")
     workspace: Name | None = None
     branch: Name | None = Field(None, description="Whose next conversation gets it. Default: the one checked out.")
+    session_id: Label | None = Field(None, description="The conversation that it sums up.")
 
     @classmethod
     def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -56,7 +57,9 @@ def session_land(arguments: _LandArguments, memories: Memories) -> Reply:
     starts the next one."""
     scope = memories.scope(arguments.repo, create=True)
     branch = arguments.branch or (None if arguments.repo else _branch(memories))
-    handoff = land(memories, scope, arguments.summary, arguments.next_hints, arguments.workspace, branch)
+    handoff = land(
+        memories, scope, arguments.summary, arguments.next_hints, arguments.workspace, branch, arguments.session_id
+    )
     more = f'{handoff.left_out} more did not fit. memory_context with frame "task" takes a larger budget.'
     return {
         "id": handoff.checkpoint.id,
@@ -99,7 +102,11 @@ def project_scan(arguments: _ScanArguments, memories: Memories) -> Reply:
         "skipped": [each._asdict() for each in report.skipped],
     }
     cut = [f"'{name}' shows {_LISTED} of {len(items)}." for name, items in lists.items() if len(items) > _LISTED]
-    unread = [] if report.complete else ["A folder could not be read, so no missing file was taken as gone."]
+    unread = (
+        []
+        if report.complete
+        else ["A folder or aider's settings could not be read, so no missing file was taken as gone."]
+    )
     return {
         "dry_run": arguments.dry_run or None,
         **{name: report.counts[name] for name in ("created", "updated", "unchanged", "archived")},

@@ -1,4 +1,4 @@
-"""Tools that find, list and show."""
+"""Tools that find and show."""
 
 from pydantic import Field
 
@@ -6,8 +6,7 @@ from memory_server.memories import Memories
 from memory_server.recall.presenting import BUDGET_TOKENS
 from memory_server.recall.search import Intent, MemorySearch, Mode
 from memory_server.source import LocalMemorySource
-from memory_server.storage.listing import Ordering, cursor_at
-from memory_server.tools.arguments import Budget, Name, RepoArguments, SelectionArguments, Share
+from memory_server.tools.arguments import Budget, Name, Names, RepoArguments, SelectionArguments, Share
 from moorings_core.serving.arguments import Arguments, Limit, SearchArguments
 from moorings_core.serving.budget import fitting
 from moorings_core.serving.memory_source import MemoryQuery
@@ -30,6 +29,7 @@ class _FindArguments(SelectionArguments, SearchArguments):
 class _MatchingArguments(RepoArguments, SearchArguments):
     limit: Limit
     min_score: Share
+    workspace: Names = []
     explain: bool = False
 
 
@@ -40,15 +40,6 @@ class _RecalledArguments(Arguments):
 class _GetArguments(RepoArguments):
     id: Name
     include_private: bool = False
-
-
-class _ListArguments(SelectionArguments):
-    limit: Limit = 20
-    cursor: Name | None = Field(None, description="The next_cursor of the page before.")
-    order: Ordering = Field("recent", description="recent: last written first. timeline: earliest event first.")
-    compact: bool = Field(False, description="One-line previews.")
-    include_private: bool = False
-    budget_tokens: Budget = BUDGET_TOKENS
 
 
 def memory_find(arguments: _FindArguments, memories: Memories) -> Reply:
@@ -75,7 +66,12 @@ def memory_find(arguments: _FindArguments, memories: Memories) -> Reply:
 def memory_matching(arguments: _MatchingArguments, memories: Memories) -> Reply:
     """The memories for a remote indexer's search. They count as recalled only once it says that it has shown them."""
     query = MemoryQuery(
-        memories.scope(arguments.repo), arguments.queries, arguments.limit, arguments.min_score, arguments.explain
+        memories.scope(arguments.repo),
+        arguments.queries,
+        arguments.limit,
+        arguments.min_score,
+        arguments.explain,
+        arguments.workspace,
     )
     found, warnings = LocalMemorySource(memories).find(memories.caller, query)()
     return {"results": [each.fields for each in found], "warnings": warnings}
@@ -93,22 +89,3 @@ def memory_get(arguments: _GetArguments, memories: Memories) -> Reply:
     memory = memories.get(arguments.id)
     scope = memories.writer.scope_of(memory.repo, memories.scope(arguments.repo))
     return memories.present.detailed(scope, memory, private=arguments.include_private)
-
-
-def memory_list(arguments: _ListArguments, memories: Memories) -> Reply:
-    """List memories without a query: recent activity, a timeline, or whatever matches the filters."""
-    scope, present = memories.scope(arguments.repo), memories.present
-    page, cursor = memories.page(scope, arguments.selection(), arguments.limit, arguments.cursor, arguments.order)
-    if arguments.compact:
-        shown = present.previews(page)
-    else:
-        shown = present.listed(scope, page, private=arguments.include_private)
-    kept = fitting(shown, arguments.budget_tokens)
-    if len(kept) == len(shown):
-        return {"results": kept, "next_cursor": cursor}
-    return {
-        "results": kept,
-        "next_cursor": cursor_at(page[len(kept)], arguments.order),
-        "truncated": True,
-        "warnings": ["The page was cut to fit budget_tokens. Pass next_cursor as 'cursor' to continue."],
-    }

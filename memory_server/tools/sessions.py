@@ -1,6 +1,6 @@
 """Tools for an agent's working session: context at its start, outcomes, and its messages."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
@@ -9,14 +9,12 @@ from memory_server.learning.outcomes import record_outcome
 from memory_server.memories import Memories
 from memory_server.project.context import Frame, build_context
 from memory_server.recall.selection import Selection
-from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share, write_scope
+from memory_server.tools.arguments import Budget, Ids, Label, Name, Names, RepoArguments, Share, write_scope
 from memory_server.writing.transcripts import Message, Transcripts
 from moorings_core import limits
 from moorings_core.serving.arguments import Arguments, QueryText
 from moorings_core.serving.tools import Reply
 from moorings_core.text import tokens
-
-Label = Annotated[str, Field(max_length=256)]
 
 
 class _OutcomeArguments(Arguments):
@@ -37,6 +35,9 @@ class _ContextArguments(RepoArguments):
     workspace: Names = []
     tags: Names = []
     scope_id: Name | None = None
+    since: Name | None = Field(None, description="Only what was written since: 24h, 7d or an ISO time.")
+    type: Names = Field([], description="These types, in place of the frame's.")
+    depth: int = Field(0, ge=0, le=3, description="Add the memories within so many links, weak ones too.")
 
 
 class _MessageArguments(Arguments):
@@ -70,9 +71,17 @@ def memory_outcome(arguments: _OutcomeArguments, memories: Memories) -> Reply:
 def memory_context(arguments: _ContextArguments, memories: Memories) -> Reply:
     """Memories as Markdown for a prompt, within a token budget. Each ends with the start of its id."""
     frame = arguments.frame or ("attention" if arguments.query else "self")
-    selection = Selection(workspaces=arguments.workspace, tags=arguments.tags, scope_id=arguments.scope_id)
+    selection = Selection(
+        workspaces=arguments.workspace,
+        tags=arguments.tags,
+        scope_id=arguments.scope_id,
+        since=arguments.since,
+        types=arguments.type,
+    )
     scope = memories.scope(arguments.repo)
-    context = build_context(memories, scope, frame, arguments.budget_tokens, arguments.query, selection)
+    context = build_context(
+        memories, scope, frame, arguments.budget_tokens, arguments.query, selection, arguments.depth
+    )
     memories.recalled(context.ids)
     cut = [f"{context.left_out} more did not fit. Raise budget_tokens."] if context.left_out else []
     return {

@@ -7,9 +7,11 @@ from pydantic import Field
 
 from memory_server.memories import Memories
 from memory_server.model.memory import Memory
+from memory_server.model.periods import read_period
 from memory_server.tools.arguments import (
     AnchorArguments,
     Ids,
+    Label,
     Name,
     Names,
     RepoArguments,
@@ -25,6 +27,8 @@ from moorings_core.errors import MooringsError
 from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Reply
 
+_YEAR_HOURS = 365 * 24
+
 Anchors = Annotated[list[AnchorArguments], Field(max_length=limits.RESULTS)]
 
 
@@ -37,13 +41,15 @@ class _StoreArguments(RepoArguments):
     )
     anchors: Anchors = Field([], description="The code that it is about.")
     supersedes: Names = Field([], description="Ids of memories that it replaces.")
+    key: Label | None = Field(None, description="Replaces the memory with this key.")
     ttl_seconds: Seconds | None = None
     dedup_mode: DedupMode = Field("allow", description="If a near-duplicate exists.")
     dedup_threshold: Share = DUPLICATE
 
     @classmethod
     def _rearrange(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return spelled_anchors(given)
+        key = given.get("key")
+        return spelled_anchors(given | {"key": key.strip()} if isinstance(key, str) else given)
 
     def draft(self) -> Draft:
         anchors = [anchor.request() for anchor in self.anchors]
@@ -55,6 +61,7 @@ class _StoreArguments(RepoArguments):
             self.ttl_seconds,
             self.dedup_mode,
             self.dedup_threshold,
+            key=self.key,
         )
 
 
@@ -71,6 +78,7 @@ class _UpdateArguments(RepoArguments):
     confirm: bool = Field(False, description="It still holds for the changed code.")
     ttl_seconds: Seconds | None = None
     permanent: bool = Field(False, description="Never expire or fade.")
+    boost_hours: float | None = Field(None, ge=0, le=_YEAR_HOURS, description="Rank it higher for so long.")
     state: Literal["active", "archived"] | None = None
     if_revision: int | None = None
 
@@ -89,7 +97,9 @@ class _DeleteArguments(Arguments):
 
 def _cautions(memory: Memory) -> list[str]:
     expired = ["Its expires_at has passed, so no search will return it."] if memory.expired else []
-    return [*expired, *personal_numbers(memory.information)]
+    unread = "event_time" in memory.metadata and not read_period(memory.metadata["event_time"])
+    undated = ["metadata.event_time is no clear time, so it was not read as event_at."] if unread else []
+    return [*expired, *undated, *personal_numbers(memory.information)]
 
 
 def memory_store(arguments: _StoreArguments, memories: Memories) -> Reply:
@@ -130,6 +140,7 @@ def memory_update(arguments: _UpdateArguments, memories: Memories) -> Reply:
         arguments.permanent,
         arguments.state,
         arguments.if_revision,
+        boost_hours=arguments.boost_hours,
     )
     if edit == Edit(if_revision=arguments.if_revision):
         raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")

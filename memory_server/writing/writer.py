@@ -1,18 +1,18 @@
 """New memories and edits, from what a client sends."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from memory_server.anchoring.anchors import Anchors
 from memory_server.model.checks import check_size, checked_metadata, checked_text, expiry
-from memory_server.model.memory import DEFAULT_METADATA, TRANSCRIPT, Lifecycle, Memory
+from memory_server.model.memory import BOOSTED_UNTIL, DEFAULT_METADATA, KEY, TRANSCRIPT, Lifecycle, Memory
 from memory_server.model.private import split_private, whole_text
 from memory_server.recall.similarity import Similar, Similarity
 from memory_server.storage.links import with_link
-from memory_server.storage.points import text_key
-from memory_server.storage.repository import Repository
+from memory_server.storage.points import metadata_key, text_key
+from memory_server.storage.repository import Repository, UnknownMemoryError
 from moorings_core import clock, schema
 from moorings_core.anchors.model import AnchorRequest
 from moorings_core.engine import Engine
@@ -45,6 +45,8 @@ class Draft:
     dedup_mode: DedupMode = "allow"
     dedup_threshold: float = DUPLICATE
     lifecycle: Lifecycle = "active"
+    key: str | None = None
+    """It replaces the memory that has this key in the same place."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,15 @@ class Edit:
     if_revision: int | None = None
     target: Scope | None = None
     """What `metadata.repo` means to the caller."""
+    boost_hours: float | None = None
+    """0 ends a boost."""
 
 
 class Stored(NamedTuple):
     """What came of storing a draft."""
 
     memory: Memory
-    status: Literal["created", "exists", "skipped", "merged"]
+    status: Literal["created", "exists", "skipped", "merged", "replaced"]
     similar: Sequence[Similar] = ()
 
 
@@ -85,7 +89,7 @@ class MemoryWriter:
 
     def store(self, scope: Scope, draft: Draft) -> Stored:
         memory = self.prepare(scope, draft)
-        return self._commit(memory, draft, self.similarity.embed(memory), compare=True)
+        return self._commit(scope, memory, draft, self.similarity.embed(memory), compare=True)
 
     def store_all(self, drafts: Sequence[tuple[Scope, Draft]]) -> list[Stored]:
         """All are checked before any is written."""
@@ -99,7 +103,8 @@ class MemoryWriter:
         with self.repository.batch():
             for at, (memory, draft, dense) in enumerate(items, 1):
                 with _as_item(at, f"only the {at - 1} before it were stored"):
-                    stored.append(self._commit(memory, draft, dense, compare=draft.dedup_mode in ("skip", "merge")))
+                    compare = draft.dedup_mode in ("skip", "merge")
+                    stored.append(self._commit(drafts[at - 1][0], memory, draft, dense, compare=compare))
         return stored
 
     def _refuse_duplicates(self, items: Sequence[tuple[Memory, Draft, Vectors]]) -> None:
@@ -121,7 +126,10 @@ class MemoryWriter:
     def prepare(self, scope: Scope, draft: Draft, *, anchor: bool = True) -> Memory:
         """The checked memory that a draft would make. It has no id yet."""
         information, private = split_private(checked_text(draft.information))
-        given = {key: value for key, value in checked_metadata(draft.metadata).items() if value is not None}
+        if draft.key and draft.dedup_mode != "allow":
+            raise MooringsError("A 'key' already says which memory to replace. Leave out 'dedup_mode'.")
+        checked = checked_metadata(draft.metadata | ({KEY: draft.key} if draft.key else {}))
+        given = {key: value for key, value in checked.items() if value is not None}
         for each in draft.supersedes:
             self.repository.access.check_change(self.repository.require(each))
         named = "" if given.get("type") == _CHECKPOINT else information
@@ -220,14 +228,55 @@ class MemoryWriter:
             changes["repo"] = repo_for_write(registry, target)
         if edit.ttl_seconds:
             changes["expires_at"] = expiry(edit.ttl_seconds)
+        if edit.boost_hours is not None:
+            changes[BOOSTED_UNTIL] = expiry(edit.boost_hours * 3600) if edit.boost_hours else None
         if edit.permanent:
             changes |= {"expires_at": None, "decay": "permanent"}
         return changes
 
-    def _commit(self, memory: Memory, draft: Draft, dense: Vectors | None, *, compare: bool) -> Stored:
+    def _commit(self, scope: Scope, memory: Memory, draft: Draft, dense: Vectors | None, *, compare: bool) -> Stored:
+        def existing() -> Stored | None:
+            return self._replace(scope, memory, draft, dense) if draft.key else self._repeat(memory)
+
         with self.repository.batch():
-            stored = self._repeat(memory) or self._add(memory, draft, dense, compare)
+            stored = existing() or self._add(memory, draft, dense, compare, existing)
             return stored._replace(memory=self.supersede(stored.memory, draft.supersedes))
+
+    def _replace(self, scope: Scope, memory: Memory, draft: Draft, dense: Vectors | None) -> Stored | None:
+        """Make this the next revision of the memory that has its key. A sync or a move can have left several."""
+        if not (holders := self._key_holders(memory)):
+            return None
+        *others, latest = holders
+        anchors = tuple(self.anchors.keeping_doubts(scope, latest, memory.anchors))
+
+        def change(current: Memory) -> Memory:
+            information, private = split_private(checked_text(draft.information), current.private)
+            metadata = memory.metadata | {key: current.metadata[key] for key in _FIXED}
+            return replace(
+                current,
+                information=information,
+                private=private,
+                metadata=metadata,
+                anchors=anchors,
+                lifecycle="active",
+            )
+
+        with suppress(UnknownMemoryError):  # deleted meanwhile, so the key is free
+            stored = self.repository.update(latest.id, change, None if latest.private else dense)
+            stored = self.supersede(stored, [each.id for each in others if each.live])
+            return Stored(stored, "exists" if stored.revision_id == latest.revision_id else "replaced")
+        return None
+
+    def _key_holders(self, memory: Memory) -> list[Memory]:
+        """The memories with its key in its place, the one to replace last."""
+        holders = [
+            other
+            for other in self.repository.scan(Eq(KEYS, metadata_key(KEY, memory.metadata[KEY])))
+            if other.lifecycle in ("active", "archived")
+            and self.similarity.together(memory, other)
+            and _key_owner(other) == _key_owner(memory)
+        ]
+        return sorted(holders, key=lambda each: (each.live, each.updated_at))
 
     def _repeat(self, memory: Memory) -> Stored | None:
         if other := self._stored_repeat(memory):
@@ -248,20 +297,24 @@ class MemoryWriter:
 
     def _repeats(self, memory: Memory, other: Memory) -> bool:
         there = other.lifecycle in ("active", "candidate") and not other.expired
+        there = there and memory.metadata.get(KEY) == other.metadata.get(KEY)
         return there and whole_text(memory) == whole_text(other) and self.similarity.together(memory, other)
 
-    def _add(self, memory: Memory, draft: Draft, dense: Vectors | None, compare: bool) -> Stored:
+    def _add(
+        self, memory: Memory, draft: Draft, dense: Vectors | None, compare: bool, existing: Callable[[], Stored | None]
+    ) -> Stored:
         similar = self._neighbours(memory, draft, dense) if compare else []
         twin = self._twin(memory, draft, similar)
         if twin and draft.dedup_mode != "allow":
             return self._deduplicate(memory, twin, draft.dedup_mode, dense)
         place = (memory.repo, memory.workspace, memory.metadata["scope"], memory.metadata.get("scope_id", ""))
-        for memory_id in self.repository.free_ids(*place, whole_text(memory)):
+        name = (KEY, _key_owner(memory), memory.metadata[KEY]) if draft.key else (whole_text(memory),)
+        for memory_id in self.repository.free_ids(*place, *name):
             memory = replace(memory, id=memory_id)
             if self.repository.create(memory, dense):
                 break
-            if repeat := self._repeat(memory):
-                return repeat
+            if stored := existing():
+                return stored
         return Stored(memory, "created", similar[:_SIMILAR_SHOWN])
 
     def _neighbours(self, memory: Memory, draft: Draft, dense: Vectors | None) -> list[Similar]:
@@ -270,7 +323,9 @@ class MemoryWriter:
         return [each for each in near if each.memory.id not in replaced]
 
     def _twin(self, memory: Memory, draft: Draft, similar: Iterable[Similar]) -> Similar | None:
-        alike = (s for s in similar if s.score >= draft.dedup_threshold and s.memory.private == memory.private)
+        """A memory with a key stands for no other, as its text may be replaced at any time."""
+        lasting = (each for each in similar if KEY not in each.memory.metadata)
+        alike = (s for s in lasting if s.score >= draft.dedup_threshold and s.memory.private == memory.private)
         return next((each for each in alike if self.similarity.together(memory, each.memory)), None)
 
     def _deduplicate(self, memory: Memory, twin: Similar, mode: DedupMode, dense: Vectors | None) -> Stored:
@@ -285,6 +340,11 @@ class MemoryWriter:
             return self._renew(replace(reworded, metadata=own | current.metadata), memory)
 
         return Stored(self.repository.update(twin.memory.id, reword), "merged")
+
+
+def _key_owner(memory: Memory) -> str:
+    """A key in the global scope is the whole team's."""
+    return "" if memory.metadata["scope"] == "global" else memory.owner or ""
 
 
 def _duplicate(other: str, score: float) -> MooringsError:

@@ -73,6 +73,7 @@ def search(
     per_path: int | None = None,
     budget_tokens: int | None = None,
     memories: bool = True,
+    workspace: Many = None,
     commits: Flag = False,
     explain: Flag = False,
     json: Json = False,
@@ -91,6 +92,7 @@ def search(
         per_path: The most hits from one file.
         budget_tokens: The size of the reply.
         memories: Blend in memories.
+        workspace: Only the memories of this workspace.
         commits: Also find commits, by their messages.
         explain: Show each signal's share.
     """
@@ -111,6 +113,7 @@ def search(
             per_path=per_path,
             budget_tokens=budget_tokens,
             include_memories=memories,
+            workspace=workspace,
             include_commits=commits or None,
             explain=explain,
         )

@@ -25,6 +25,7 @@ from moorings.cli.memory_options import (
     show_memory,
     show_rows,
 )
+from moorings_core.errors import MooringsError
 
 _MODEL_SECONDS, _RETRY_SECONDS = 10.0, 0.2
 """A model that is already downloaded loads well within this."""
@@ -48,6 +49,7 @@ def remember(
     *,
     at: Many = None,
     supersedes: Many = None,
+    key: str | None = None,
     ttl: float | None = None,
     dedup: Literal["allow", "reject", "skip", "merge"] = "allow",
     dedup_threshold: float | None = None,
@@ -60,6 +62,7 @@ def remember(
         text: What to remember, or `-` to read it from standard input.
         at: The code that it is about: PATH, PATH:SYMBOL or PATH:LINE.
         supersedes: The id of a memory that it replaces.
+        key: Replace the memory that has this key, keeping its history.
         ttl: Seconds until it expires.
         dedup: What to do if a near-duplicate exists.
         dedup_threshold: The similarity of a near-duplicate. Default: 0.9.
@@ -84,6 +87,7 @@ def remember(
         metadata={"source": "cli"} | metadata.given(),
         anchors=_places(at),
         supersedes=supersedes,
+        key=key,
         ttl_seconds=ttl,
         dedup_mode=dedup,
         dedup_threshold=dedup_threshold,
@@ -126,7 +130,10 @@ def list_memories(
     *,
     limit: int = 20,
     cursor: str | None = None,
+    order: Literal["recent", "timeline", "strongest", "weakest", "most_recalled"] | None = None,
     timeline: Flag = False,
+    group_by: Literal["session"] | None = None,
+    key: str | None = None,
     compact: Flag = False,
     private: Flag = False,
     filters: Filters = NO_FILTERS,
@@ -135,14 +142,21 @@ def list_memories(
     """List memories, the last written first.
 
     Args:
-        timeline: The earliest event first.
+        order: Another order: by event, by strength, or by recalls.
+        timeline: The earliest event first, as `--order timeline`.
+        group_by: List conversations, with their summaries.
+        key: Only what is stored under this key.
         compact: One line each.
         private: Show private text too.
     """
-    options = {"limit": limit, "cursor": cursor, "order": "timeline" if timeline else "recent", "compact": compact}
+    if timeline and order not in (None, "timeline"):
+        raise MooringsError("Give either --timeline or --order.")
+    options = {"limit": limit, "cursor": cursor, "order": "timeline" if timeline else order, "compact": compact}
     common.run(
         "memory_list",
         show_memories,
+        group_by=group_by,
+        key=key,
         include_private=private,
         budget_tokens=_BUDGET_TOKENS,
         **options | filters.arguments(),
@@ -171,6 +185,7 @@ def update(
     confirm: Flag = False,
     ttl: float | None = None,
     permanent: Flag = False,
+    boost_hours: float | None = None,
     metadata: Metadata = NO_METADATA,
     common: Common = COMMON,
 ) -> None:
@@ -183,8 +198,15 @@ def update(
         confirm: It still holds for the changed code.
         ttl: Seconds until it expires.
         permanent: It never expires or fades.
+        boost_hours: Rank it higher for so long. 0 ends a boost.
     """
-    options = {"clear": clear, "confirm": confirm, "ttl_seconds": ttl, "permanent": permanent}
+    options = {
+        "clear": clear,
+        "confirm": confirm,
+        "ttl_seconds": ttl,
+        "permanent": permanent,
+        "boost_hours": boost_hours,
+    }
     common.run(
         "memory_update", show_memory, id=id, information=text, metadata=metadata.given(), anchors=_places(at), **options
     )
@@ -229,6 +251,9 @@ def context(
     frame: Literal["self", "attention", "task"] | None = None,
     budget: int | None = None,
     workspace: Many = None,
+    since: str | None = None,
+    type: Many = None,
+    depth: int | None = None,
     repo: Repo = None,
     common: Common = COMMON,
 ) -> None:
@@ -237,12 +262,16 @@ def context(
     Args:
         frame: self is preferences and conventions, attention what suits the query, task the open items.
         budget: In tokens. Default: 1,000.
+        since: Only what was written since: 24h, 7d or an ISO 8601 time.
+        type: These types, in place of the frame's.
+        depth: Add the memories within so many links, up to 3.
     """
 
     def show(reply: Reply) -> None:
         out.print(plain(reply["context"])) if "context" in reply else err.print("Nothing found.")
 
-    common.run("memory_context", show, query=query, frame=frame, budget_tokens=budget, workspace=workspace, repo=repo)
+    options = {"workspace": workspace, "since": since, "type": type, "depth": depth, "repo": repo}
+    common.run("memory_context", show, query=query, frame=frame, budget_tokens=budget, **options)
 
 
 def batch(file: Text, *, repo: Repo = None, common: Common = COMMON) -> None:

@@ -73,7 +73,7 @@ class Filters:
     entity: str | None = None
     """A technology, identifier, person or ticket that it names."""
     filter: str | None = None
-    """Conditions on metadata, as JSON: `{"priority": {"gte": 0.7}}`."""
+    """Conditions on metadata, strength, confidence, success_rate or recalls, as JSON: `{"priority": {"gte": 0.7}}`."""
     since: str | None = None
     """1h, 24h, 7d, 30d or an ISO 8601 time."""
     until: str | None = None
@@ -173,9 +173,14 @@ def show_memories(reply: Reply) -> None:
 
 
 def show_memory(memory: Reply) -> None:
+    if "session_id" in memory:
+        out.print(plain("conversation", "magenta"), plain(memory["session_id"]))
+        show_fields({key: value for key, value in memory.items() if key != "session_id"}, "  ")
+        return
     if "preview" in memory:
         when = str(memory.get("event_at", memory["updated_at"]))[:16].replace("T", " ")
         notes = ", ".join(memory[key] for key in ("type", "state", "action", "reason") if key in memory)
+        notes += "".join(f", {key} {memory[key]}" for key in ("strength", "recalls") if key in memory)
         out.print(plain(f"{memory['id'][:8]}  {when}", "dim"), plain(notes, "magenta"), plain(memory["preview"]))
         return
     print_memory(memory)

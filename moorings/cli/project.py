@@ -41,6 +41,7 @@ def land(
     *,
     hints: Annotated[list[str] | None, Parameter(name="--next", negative="")] = None,
     workspace: str | None = None,
+    session_id: str | None = None,
     root: Root = None,
     json: Json = False,
 ) -> None:
@@ -50,9 +51,12 @@ def land(
         summary: The goal, what is done, and what failed.
         hints: A next step. Give it once for each.
         workspace: Store it there, and take the open items from there.
+        session_id: The conversation that it sums up.
     """
     with connect(root) as owner:
-        reply = owner.call("session_land", summary=summary, next_hints=hints, workspace=workspace)
+        reply = owner.call(
+            "session_land", summary=summary, next_hints=hints, workspace=workspace, session_id=session_id
+        )
     if json:
         print_json(reply)
     else:

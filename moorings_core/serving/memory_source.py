@@ -15,6 +15,8 @@ class MemoryQuery(NamedTuple):
     limit: int
     min_score: float
     explain: bool
+    workspaces: Sequence[str] = ()
+    """Only these, if any are named."""
 
 
 class CodeRange(NamedTuple):
@@ -49,7 +51,7 @@ class MemorySource(Protocol):
     def find(self, caller: Caller, query: MemoryQuery) -> Callable[[], MemoryAnswer]:
         """Start the search, and return the function that waits for it."""
 
-    def anchored(self, caller: Caller, ranges: Sequence[CodeRange]) -> MemoryAnswer: ...
+    def anchored(self, caller: Caller, ranges: Sequence[CodeRange], workspaces: Sequence[str] = ()) -> MemoryAnswer: ...
 
     def recalled(self, caller: Caller, ids: Sequence[str]) -> None:
         """Count these as handed to an agent, without waiting. Finding a memory does not count it."""

@@ -23,10 +23,14 @@ class RemoteMemorySource:
     def find(self, caller: Caller, query: MemoryQuery) -> Callable[[], MemoryAnswer]:
         arguments = {"query": query.queries[0], "phrasings": query.queries[1:], "repo": query.scope.argument}
         more = {"limit": query.limit, "min_score": query.min_score, "explain": query.explain}
-        return self._threads.submit(self._ask, caller, "memory_matching", arguments | more).result
+        return self._threads.submit(
+            self._ask, caller, "memory_matching", arguments | more | _within(query.workspaces)
+        ).result
 
-    def anchored(self, caller: Caller, ranges: Sequence[CodeRange]) -> MemoryAnswer:
-        return self._ask(caller, "memory_anchored", {"places": [each._asdict() for each in ranges]})
+    def anchored(self, caller: Caller, ranges: Sequence[CodeRange], workspaces: Sequence[str] = ()) -> MemoryAnswer:
+        return self._ask(
+            caller, "memory_anchored", {"places": [each._asdict() for each in ranges]} | _within(workspaces)
+        )
 
     def recalled(self, caller: Caller, ids: Sequence[str]) -> None:
         """Counts are approximate, so a failure is not reported."""
@@ -53,3 +57,8 @@ class RemoteMemorySource:
     def _start_probe(self) -> Future[Reply]:
         self._probe = self._threads.submit(self._client.call, "memory_anchored", {}, Sender("essential"), self._timeout)
         return self._probe
+
+
+def _within(workspaces: Sequence[str]) -> Reply:
+    """The argument is left out unless it is needed, as an older server refuses it."""
+    return {"workspace": list(workspaces)} if workspaces else {}

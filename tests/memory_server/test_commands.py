@@ -42,6 +42,8 @@ def test_each_capability_has_a_command(run, tmp_path):
         (f"memory get {two} --private", "ask Zed"),
         ("memory list --compact --since 1h", "decision Timeout is 30"),
         ("memory context --frame task", "## Recent decisions"),
+        ("memory context --type note --since 1d --depth 1", "60 seconds"),
+        ("memory list --order weakest --compact", "strength 1.0"),
         ("memory review", "different numbers"),
         (f"memory keep-both {one} {two}", "keep_both"),
         (f"memory link {one} {two} blocks --weight 0.9", "blocks"),
@@ -56,6 +58,7 @@ def test_each_capability_has_a_command(run, tmp_path):
         (f"memory restore {one}", "restore"),
         ("memory session s talk.jsonl", "created: 1"),
         ("recall hello --type transcript", "héllo there"),
+        ("memory list --group-by session", "opening: héllo there"),
         ("memory batch many.json", "created"),
         ("memory workspaces move w --to v", "moved: 1"),
         ("memory workspaces", "workspace v"),
@@ -65,6 +68,10 @@ def test_each_capability_has_a_command(run, tmp_path):
         ("memory export notes", "exported: 2"),
         ("memory import notes", "unchanged: 2"),
         ("memory status", "next step"),
+        (f"memory update {one} --boost-hours 2 --json", "boosted_until"),
+        ("remember Started --key state", "created"),
+        ("remember Finished --key state", "replaced"),
+        ("memory list --key state", "Finished"),
         (f"memory delete {one}", one),
     ]:
         assert expected in run(line), line

@@ -146,3 +146,22 @@ def test_a_rule_keeps_its_globs_however_they_are_written(globs):
     text = f"---\nglobs:{globs}\nalwaysApply: false\n---\n##\xa0Style\n\nUse\xa0tabs."
     [section] = read_document(".cursor/rules/a.mdc", "instructions", text).sections
     assert section.text == "Style (applies to *.{a,b}, **/c)\n\nUse tabs."
+
+
+def test_the_files_that_aider_reads_are_scanned_if_they_are_in_the_project(host, tmp_path):
+    write(tmp_path, {"outside.md": "Not ours.\n"})
+    files = {"CODING_GUIDELINES.md": "Be kind.\n", "docs/style.md": "Use tabs.\n", "a.py": "x = 1\n"}
+    project = Project(host, make_repo(tmp_path / "shop", files))
+    (project.root / "link.md").symlink_to(tmp_path / "outside.md")
+
+    def scan(settings):
+        (project.root / ".aider.conf.yml").write_text(settings)
+        return project.scan()
+
+    assert scan("read: ./docs/style.md")[1]["files"] == ["CODING_GUIDELINES.md", "docs/style.md"]
+    assert not any("applies_to" in each["metadata"] for each in project.memories().values())
+    counts, reply = scan(f"read: [docs, ../outside.md, {tmp_path}/outside.md, link.md, a.py, gone.md]")
+    assert (counts, len(reply["skipped"])) == ([0, 0, 2, 0], 4) and "gone.md" in reply["warnings"][0]
+    counts, reply = scan("read: [broken")
+    assert (counts, reply["skipped"][0]["reason"]) == ([0, 0, 1, 0], "it is not valid YAML")
+    assert scan("model: any")[0] == [0, 0, 1, 1]
