@@ -55,6 +55,8 @@ class Phrasing:
     dense: Dense | None = None
     telling: Sparse | None = None
     """Weighted so that the store's score is the number of telling words that a memory shares."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """Of its words that some memory has, by their rarity."""
     absent: Collection[str] = ()
     coverage: dict[str, float] = field(default_factory=dict)
     cosines: dict[str, float] = field(default_factory=dict)
@@ -142,6 +144,7 @@ class EvidenceCollector:
         self._idf |= self._rarity.of(wanted - self._idf.keys(), self._pool)
         rarity = {term: max(self._idf[each] for each in group) for term, group in (ids | dates).items()}
         weights = {term: idf + _BASE_WEIGHT for term, idf in rarity.items() if idf}
+        wording.weights = {word: weights[word] for word in words if word in weights}
         wording.absent = [word for word in words if word not in weights]
         if weights:
             whole = sum(weights.values()) + len(wording.absent) * max(_LEAST_ABSENT_WEIGHT, *weights.values())
