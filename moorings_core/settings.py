@@ -105,7 +105,7 @@ class Settings(BaseSettings):
     moorings_capture_url: _Url = "http://localhost:11434"
     """The language model's server: Ollama, or an OpenAI-compatible base URL, which ends in `/v1`."""
     moorings_capture_model: str = "qwen2.5:3b"
-    """The model that extracts observations."""
+    """The model for capture and proposals. Setting it also starts proposals on a schedule."""
     moorings_capture_api_key: SecretStr | None = None
     """The key for `MOORINGS_CAPTURE_URL`."""
     moorings_capture_auto_accept: bool = False
