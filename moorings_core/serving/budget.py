@@ -45,7 +45,8 @@ def fit(results: Sequence[Result], budget: int) -> tuple[list[Reply], bool]:
     for result in results:
         if result.memory_id in shown:
             continue
-        room, memories = min(share, left - tokens(result.fields | {"snippet": ""}) - _USEFUL_TOKENS), {}
+        most = _room_for(result.attached[0].fields, share) if result.attached else share
+        room, memories = min(most, left - tokens(result.fields | {"snippet": ""}) - _USEFUL_TOKENS), {}
         for memory in (each for each in result.attached if each.id not in shown):
             cut |= (clipped := _clipped(memory.fields, "information", room)) is not memory.fields
             if clipped is not None:
@@ -53,7 +54,7 @@ def fit(results: Sequence[Result], budget: int) -> tuple[list[Reply], bool]:
                 room -= tokens(clipped) + 1
         whole = result.fields | {"memories": list(memories.values())} if memories else result.fields
         fitted = (
-            _clipped(whole, "information", min(left, share))
+            _clipped(whole, "information", min(left, _room_for(whole, share)))
             if result.memory_id
             else _clipped(whole, result.text_key, left)
         )
@@ -66,6 +67,11 @@ def fit(results: Sequence[Result], budget: int) -> tuple[list[Reply], bool]:
         shown.update(memories, [result.memory_id] if result.memory_id else ())
         left -= tokens(fitted) + 1
     return kept, cut
+
+
+def _room_for(memory: Reply, share: int) -> int:
+    """Its share, or more where that would leave its text no room beside its other fields."""
+    return max(share, tokens(memory | {"information": "", "clipped": True}) + 2 * _USEFUL_TOKENS)
 
 
 def _clipped(result: Reply, key: str, room: int) -> Reply | None:
