@@ -86,7 +86,7 @@ def test_a_run_is_due_after_15_turns_on_stop_or_when_forced(user, model, transcr
     user.notify(transcript.chat(2))
     user.notify(transcript.chat(1), event="stop")
     user.notify(transcript, event="stop")
-    user.notify(transcript.chat(1), force=True)
+    user.notify(transcript.chat(1), event="force")
     assert model.windows[3:] == [(13, 18), (16, 19)]
     user.notify(transcript, reset=True)
     assert model.windows[5:] == [(1, 8), (6, 13), (11, 18), (16, 19)]
