@@ -61,7 +61,8 @@ def test_decay_counts_hours_of_use_and_follows_outcomes_and_recalls(offline):
     offline.memory_outcome(ids=ids["misled"], signal=0.1)
     for _ in range(30):
         offline.found("recalled")
-    assert offline.memory_get(id=ids["recalled"])["recalls"] == 0  # a read writes nothing
+    assert offline.memories.get(ids["recalled"]).usage.recalls == 0  # a read writes nothing
+    assert offline.memory_get(id=ids["recalled"])["recalls"] == 30
     offline.memories.save_usage()
     exponents = {"note": 0.2, "decision": 0.02, "scratch": 1, "helped": 0, "misled": 0.4, "recalled": 0.14}
     assert strengths() == pytest.approx({name: math.exp(-each) for name, each in exponents.items()}, abs=0.05)
