@@ -120,12 +120,12 @@ class Proposer:
         if not self._is_new("pair", *pair) or settled(*pair):
             return
         relation, rule = questions.relation(self._model, *texts), conflict(*texts)
-        if relation == "conflict":
+        if relation == "contradiction":
             self._propose("contradiction", "The model finds that they cannot both be true.", pair)
-        elif relation == "repeat" and rule:
+        elif relation == "entailment" and rule:
             self._propose("contradiction", f"The model finds that they are about one fact, and {rule}.", pair)
-        elif relation == "repeat":
-            if text := questions.combined(self._model, texts, whole=True):
+        elif relation == "entailment":
+            if text := questions.merged(self._model, *texts):
                 self._propose("merge", "The model finds that they say the same.", pair, text)
             else:
                 self._run.discarded += 1
@@ -140,7 +140,7 @@ class Proposer:
             self._note("tags", memory)
 
     def _summarise(self, cluster: Sequence[Memory], reason: str) -> None:
-        if text := questions.combined(self._model, [each.information for each in cluster], whole=False):
+        if text := questions.summary(self._model, [each.information for each in cluster]):
             self._propose("summary", reason, cluster, text)
         else:
             self._run.discarded += 1
@@ -190,8 +190,9 @@ class Proposer:
     ) -> None:
         ids, fingerprints = [each.id for each in sources], list(map(fingerprint, sources))
         proposal = Proposal(_key(kind, sources), kind, reason, ids, fingerprints, text, list(tags))
-        if not self._dry_run:
-            self._records.modify(PROPOSAL, proposal.id, lambda stored: None if stored else asdict(proposal))
+        value = asdict(proposal)
+        if not self._dry_run and self._records.modify(PROPOSAL, proposal.id, lambda it: None if it else value) != value:
+            return  # another run was first
         self._waiting.append(proposal)
         self._run.proposals.append((proposal, sources))
 

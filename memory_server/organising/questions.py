@@ -17,12 +17,12 @@ from memory_server.recall.everyday import telling_terms
 from moorings_core import lexical
 from moorings_core.credentials import find_credential
 
-Relation = Literal["repeat", "conflict", "separate"]
+Relation = Literal["entailment", "neutral", "contradiction"]
 
 _OWN_WORDS = 0.3
 """The share of a text's telling terms that may be in none of its sources."""
 _KEPT = 0.5
-"""The share of each source's telling terms that a text must keep."""
+"""The share of each source's telling terms that a text must keep, and that two repeats have in common."""
 _TAG = re.compile(r"\w[\w.+#-]{1,29}")
 
 
@@ -42,21 +42,19 @@ def _notes(*texts: str) -> str:
     return "\n".join(f"- {' '.join(text.split())}" for text in texts)
 
 
+def _pair(one: str, other: str) -> str:
+    return f"Premise: {' '.join(one.split())}\nHypothesis: {' '.join(other.split())}"
+
+
 _TEXT = strict_object({"text": {"type": "string"}})
 _COMPARE = Task(
     "relation",
-    'Compare two notes from a software team. Reply with JSON. The answer is "repeat" if they state the same fact, '
-    '"conflict" if they cannot both be true, and "separate" if they state different facts that can both be true.',
+    # In the words of natural language inference. Asked for repeat, conflict or separate, a small model said conflict.
+    "Classify the relation of the hypothesis to the premise as entailment, neutral or contradiction. Reply with JSON.",
     [
-        (_notes(one, other), {"answer": answer})
-        for one, other, answer in (
-            ("Avatars are stored as PNG.", "Avatars are limited to 2 MB.", "separate"),
-            ("Invoices go out monthly.", "We bill customers every week.", "conflict"),
-            ("Lint before you push.", "Run the linter ahead of every push.", "repeat"),
-            ("The wiki is open to everyone.", "Only staff can read the wiki.", "conflict"),
-            ("The shop runs on port 81.", "The blog runs on port 82.", "separate"),
-            ("Fonts are served from our own host.", "We host the fonts ourselves.", "repeat"),
-        )
+        (_pair("Lint before you push.", "Run the linter ahead of every push."), {"answer": "entailment"}),
+        (_pair("The wiki is open to everyone.", "Only staff can read the wiki."), {"answer": "contradiction"}),
+        (_pair("Avatars are stored as PNG.", "Avatars are limited to 2 MB."), {"answer": "neutral"}),
     ],
     strict_object({"answer": {"type": "string", "enum": list(get_args(Relation))}}),
     24,
@@ -84,13 +82,28 @@ _NAME = Task(
 
 
 def relation(model: LanguageModel, one: str, other: str) -> Relation:
-    return model.ask(_COMPARE, _notes(one, other), _Verdict.model_validate).answer
+    return model.ask(_COMPARE, _pair(one, other), _Verdict.model_validate).answer
 
 
-def combined(model: LanguageModel, texts: Sequence[str], *, whole: bool) -> str | None:
-    """One text for several, or None if the model's fails the checks. A `whole` one keeps every name and number."""
+def merged(model: LanguageModel, one: str, other: str) -> str | None:
+    """One text for two that say the same, with every name and number, or None if that fails the checks.
+
+    The model writes it only if neither text has all the telling terms of the other.
+    """
+    shorter, longer = sorted((one, other), key=len)
+    fewer, more = sorted((set(telling_terms(each)) for each in (one, other)), key=len)
+    if len(fewer & more) < _KEPT * len(fewer):
+        return None
+    if set(telling_terms(shorter)) <= set(telling_terms(longer)) and _has_specifics(longer, shorter):
+        return longer
+    text = summary(model, (one, other))
+    return text if text and _has_specifics(text, f"{one}\n{other}") else None
+
+
+def summary(model: LanguageModel, texts: Sequence[str]) -> str | None:
+    """One text for several, or None if the model's fails the checks."""
     text = model.ask(_COMBINE, _notes(*texts), _Text.model_validate).text
-    return text if _is_faithful(text, texts, whole) else None
+    return text if _is_faithful(text, texts) else None
 
 
 def tag(model: LanguageModel, texts: Sequence[str]) -> str | None:
@@ -101,14 +114,12 @@ def tag(model: LanguageModel, texts: Sequence[str]) -> str | None:
     return word if _TAG.fullmatch(word) and terms and used > 1 else None
 
 
-def _is_faithful(text: str, sources: Sequence[str], whole: bool) -> bool:
+def _is_faithful(text: str, sources: Sequence[str]) -> bool:
     joined, terms = "\n".join(sources), set(telling_terms(text))
     hides = PRIVATE_MARK in text or "<private" in text.lower() or find_credential(text)
     if hides or not 0 < len(text) <= len(joined) or not text.replace("\n", " ").isprintable():
         return False
-    if not _has_specifics(joined, text) or (whole and not _has_specifics(text, joined)):
-        return False
-    if negates(text) not in map(negates, sources):
+    if not _has_specifics(joined, text) or negates(text) not in map(negates, sources):
         return False
     kept = all(len(terms & own) >= _KEPT * len(own) for own in (set(telling_terms(each)) for each in sources))
     return kept and len(terms - set(lexical.terms(joined))) <= _OWN_WORDS * len(terms)

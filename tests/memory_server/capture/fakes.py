@@ -40,7 +40,7 @@ class FakeModel(ThreadingHTTPServer):
 class FakeProposer(FakeModel):
     """Answers the questions behind proposals, for an engine that it makes itself the model of."""
 
-    relation, tag, text = "repeat", "webhooks", None
+    relation, tag, text = "entailment", "webhooks", None
 
     def __init__(self, engine, monkeypatch):
         super().__init__()

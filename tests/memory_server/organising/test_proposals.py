@@ -61,7 +61,7 @@ def test_the_newer_side_of_a_contradiction_supersedes_the_older(agent, model):
 
 
 def test_a_cluster_gets_a_tag_and_a_summary(agent, model):
-    model.relation, ids = "separate", set(map(agent.add, HOOKS))
+    model.relation, ids = "neutral", set(map(agent.add, HOOKS))
     tags, summary = propose(agent)
     settle(agent, "accept", tags)
     assert set(agent.listed(tags=["webhooks"])) == ids
@@ -124,7 +124,7 @@ def test_a_failing_model_is_reported_and_asked_again_later(agent, model):
 
 
 def test_a_policy_proposes_a_summary_of_old_memories(agent, model):
-    model.relation = "separate"
+    model.relation = "neutral"
     old = {agent.add(HOOKS[0]), agent.add(TWINS[0])}
     recent = agent.add("Lunch is at noon in the canteen.")
     for each in old:
