@@ -16,6 +16,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
+from moorings.dashboard.wording import for_people
 from moorings_core import __version__, clock
 from moorings_core.serving.sessions import STATIC
 from moorings_core.serving.tools import Reply
@@ -26,7 +27,6 @@ Piece = tuple[str, str]
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,;:!?')\]]", re.IGNORECASE)
 _IN_PROSE = re.compile(rf"(?<!`)`(?P<code>[^`\n]+)`(?!`)|(?P<link>{_WEB_ADDRESS.pattern})", re.IGNORECASE)
-_FOR_AGENTS = re.compile(r"\b(?:memory_[a-z]+|budget_tokens|next_cursor)\b")
 _TOKEN_KINDS = {
     Token.Comment: "comment",
     Token.String.Doc: "comment",
@@ -95,12 +95,6 @@ def age(moment: str) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
-def for_people(message: object) -> str:
-    """A tool's error or warning, without the tool's name and the advice that only an agent can follow."""
-    first, *further = re.split(r"(?<=\.) ", re.sub(r"^[a-z]+_[a-z]+: ", "", str(message)))
-    return " ".join([first, *(sentence for sentence in further if not _FOR_AGENTS.search(sentence))])
 
 
 def shown(value: object) -> str:

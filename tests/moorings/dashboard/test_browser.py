@@ -1,53 +1,12 @@
 """The main flows, in Chromium."""
 
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.moorings.dashboard.sites import RETRY, TOKEN
+from tests.moorings.dashboard.conftest import MARKUP, press
+from tests.moorings.dashboard.sites import RETRY
 from tests.support import write
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-MARKUP = '"><img src=x onerror=alert(1)></textarea><script>alert(1)</script>{{7*7}}'
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def tab(site):
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        tab.set_default_timeout(60_000)
-        tab.goto(f"{site.url}/ui/review")
-        tab.get_by_label("Token").fill(TOKEN)
-        tab.keyboard.press("Enter")
-        tab.wait_for_url("**/ui/review")
-        yield tab
-
-
-@pytest.fixture
-def page(tab, site):
-    """A script's error, a breach of the content security policy or a request to another host fails the test."""
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "console": lambda message: "Content Security" in message.text and faults.append(message.text),
-        "request": lambda request: request.url.startswith((site.url, "data:")) or faults.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    yield tab
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert not faults
-
-
-def press(within, button, notice):
-    within.get_by_role("button", name=button, exact=True).click()
-    expect(getattr(within, "page", within).get_by_role("status")).to_contain_text(notice)
 
 
 def test_search_by_keyboard(page, project):
