@@ -83,9 +83,9 @@ class SharingTools:
         return reply
 
     def share_status(self, arguments: Arguments, caller: Caller) -> Reply:
-        """How sharing stands for the caller's repo. While it is off, the remote is asked whether it has memories."""
-        if (shared := self._shared(caller)) and shared.share.on:
-            return described(shared)
+        """How sharing stands for the caller's repo. Until the user has chosen, the remote is asked whether it has memories."""
+        if (shared := self._shared(caller)) and not shared.share.for_review:
+            return described(shared) if shared.share.on else {"state": "off"}
         with suppress(MooringsError):  # it has no remote, or that is away
             share = self._chosen(caller, None, saving=False)
             for remote in reversed(sources(Path(share.root), share.remote)):

@@ -61,6 +61,7 @@ def test_a_warning_reaches_a_teammates_agent_and_a_pull_request(moorings, tmp_pa
         second.run("remember", "The staging host is slow", cwd=theirs, MOORINGS_AUTHOR="Second")
         eventually(lambda: "staging host" in remote.dump())  # by itself
         second.run("share", "--off", cwd=theirs)
+        assert "moorings share" not in second.run("status", cwd=theirs).stdout
         second.run("remember", "Kept to myself", cwd=theirs)
     moorings.run("sync")
     assert moorings.json("recall", "staging host", cwd=ours)["results"][0]["metadata"]["author"] == "Second"
