@@ -12,13 +12,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from moorings.dashboard import actions, editing, memories, review, search, status
+from moorings.dashboard import actions, editing, files, memories, review, search, status
 from moorings.dashboard.operations import Operations
 from moorings.dashboard.page_request import PageRequest
 from moorings.dashboard.rendering import STATIC_FOLDER
 from moorings.dashboard.signing_in import SignIn
 from moorings_core.errors import MooringsError, UnavailableError
-from moorings_core.serving.authentication import Authenticator
+from moorings_core.serving.authentication import PRINCIPAL, Authenticator, principal_of
 from moorings_core.serving.sessions import STATIC, UI
 from moorings_core.serving.tools import Tools
 from moorings_core.settings import Settings
@@ -45,24 +45,30 @@ def dashboard_routes(tools: Tools, settings: Settings, door: SignIn | None = Non
             try:
                 if repo:
                     visit.choose_repo()
+                if repo and "POST" in methods:
+                    principal_of(visit.request).require("write", "This page")
                 return page(visit)
             except MooringsError as error:
                 return visit.page("error.html", 503 if isinstance(error, UnavailableError) else 400, error=error)
 
         async def endpoint(request: Request) -> Response:
             request.state.can_sign_out = door.authenticator.secret and not door.by_link
+            request.state.read_only = PRINCIPAL in request.scope and principal_of(request).role == "read"
             return await run_in_threadpool(answer, PageRequest(operations, request, await _form(request)))
 
         return Route(path, endpoint, methods=methods.split())
 
     routes = [
         route("/", search.search),
+        route("/file", files.file),
+        route("/file/lines", files.lines),
         route("/memories", memories.listing),
         route("/memories/new", editing.create, "GET POST"),
         route("/memories/{id}", memories.detail),
         route("/memories/{id}/edit", editing.edit, "GET POST"),
         route("/review", review.review),
         route("/index", status.index),
+        route("/index/skipped", status.skipped),
         route("/index/events", status.events),
         route("/do/{action}", actions.act, "POST"),
         route("/sign-in", door.sign_in, "GET POST", repo=False),

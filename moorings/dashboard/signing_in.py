@@ -7,7 +7,10 @@ from starlette.responses import RedirectResponse, Response
 
 from moorings.dashboard.page_request import PageRequest, own_page
 from moorings_core.serving.authentication import Authenticator
-from moorings_core.serving.sessions import SIGN_IN, end_session
+from moorings_core.serving.sessions import SIGN_IN, UI
+
+_PORT_COOKIE = "moorings_port"
+"""Each owner has a port of its own. drafts.js reads this on a page of an earlier one, to take a draft to this one."""
 
 
 @dataclass
@@ -32,6 +35,8 @@ class SignIn:
         authenticator = self.authenticator
         if principal := authenticator.holder if has_ticket else authenticator.by_secret(given or ""):
             authenticator.sign_in(visit.request, onward, principal)
+            if self.by_link:
+                onward.set_cookie(_PORT_COOKIE, str(visit.request.url.port), path=UI, samesite="strict")
             return onward
         if authenticator.by_cookie(visit.request):
             return onward
@@ -41,5 +46,5 @@ class SignIn:
 
     def sign_out(self, visit: PageRequest) -> Response:
         response = RedirectResponse(SIGN_IN, 303)
-        end_session(visit.request, response)
+        self.authenticator.sign_out(visit.request, response)
         return response

@@ -8,7 +8,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from moorings_core.repos.scope import Principal
-from moorings_core.serving.sessions import has_session, same_secret, session_name, start_session
+from moorings_core.serving.sessions import UI, Session, every_session, own_session, same_secret, start_session
 from moorings_core.serving.tokens import TOKEN_PREFIX, Token, Tokens, is_secret_of
 from moorings_core.settings import Settings
 
@@ -25,7 +25,7 @@ def principal_of(request: HTTPConnection) -> Principal:
 
 @dataclass(frozen=True)
 class Authenticator:
-    """Finds the principal behind a secret. Looking up a named token may read the store."""
+    """Finds the principal behind a secret. Looking up a named token or a session may read the store."""
 
     secret: str | None
     """MOORINGS_TOKEN. Without one, whoever shows no named token is let in."""
@@ -48,15 +48,34 @@ class Authenticator:
         return None if self.secret else self.holder
 
     def by_cookie(self, request: HTTPConnection) -> Principal | None:
-        if name := session_name(request):
-            return self._named(lambda token: token.name == name and has_session(request, self._credential(token), name))
-        return self.holder if self.secret is None or has_session(request, self.secret) else None
+        session = own_session(request)
+        return self.holder if self.secret is None and not session.name else self._by_session(session)
 
     def sign_in(self, request: HTTPConnection, response: Response, principal: Principal) -> None:
+        """Starts a session, and ends the one whose cookie it replaces."""
+        self._end([own_session(request)])
         if principal.credential:
             start_session(request, response, principal.credential, principal.name)
         elif self.secret:
             start_session(request, response, self.secret)
+
+    def sign_out(self, request: HTTPConnection, response: Response) -> None:
+        """Ends the browser's sessions on every port of this host, except those of an unrelated server."""
+        for session in self._end(every_session(request)):
+            response.delete_cookie(session.cookie, UI)
+
+    def _end(self, sessions: list[Session]) -> list[Session]:
+        valid = [session for session in sessions if self._by_session(session)]
+        if valid and self.tokens:
+            self.tokens.sign_outs.add(valid)
+        return valid
+
+    def _by_session(self, session: Session) -> Principal | None:
+        if name := session.name:
+            principal = self._named(lambda token: token.name == name and session.is_signed_by(self._credential(token)))
+        else:
+            principal = self.holder if self.secret and session.is_signed_by(self.secret) else None
+        return None if principal and self.tokens and session in self.tokens.sign_outs else principal
 
     def _named(self, matches: Callable[[Token], bool]) -> Principal | None:
         for fresh in (False, True):  # another replica may have made it a moment ago

@@ -50,7 +50,7 @@ class Guard:
         elif verdict is None:
             await self._app(scope, receive, send)
         else:
-            streams = verdict.named and scope.get("method") == "GET"
+            streams = (verdict.named or _is_page(scope["path"])) and scope.get("method") == "GET"
             await (self._while_valid if streams else self._app)({**scope, PRINCIPAL: verdict}, receive, send)
 
     async def _judge(self, request: HTTPConnection) -> Principal | Response | None:
@@ -72,7 +72,7 @@ class Guard:
             # Only a named token is looked up. The others must not wait for a thread while the store is away.
             if principal := await run_sync(by_secret, given) if given.startswith(TOKEN_PREFIX) else by_secret(given):
                 return principal
-            if f"{path}/".startswith(f"{UI}/"):
+            if _is_page(path):
                 return await run_sync(self._by_cookie, request, reads)
         except MooringsError as error:
             log.warning("A token could not be checked: %s", error)
@@ -84,16 +84,19 @@ class Guard:
 
     def _by_cookie(self, request: HTTPConnection, reads: bool) -> Principal | Response:
         """A browser sends its cookie unasked, so a write must also say that it comes from our own page."""
-        path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
-        if (principal := self._authenticator.by_cookie(request)) is None:
-            wanted = urlencode({"next": f"{path}?{query}" if query else path})
-            return RedirectResponse(f"{SIGN_IN}?{wanted}" if reads else SIGN_IN, 303)
+        try:
+            principal = self._authenticator.by_cookie(request)
+        except MooringsError as error:  # the sign-in page meets it too, and can show it to a person
+            log.warning("A session could not be checked: %s", error)
+            principal = None
+        if principal is None:
+            return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': _page_to_resume(request, reads)})}", 303)
         if not reads and "origin" not in request.headers:
             return JSONResponse({"error": "A write with the dashboard's cookie needs an Origin header."}, 403)
         return principal
 
     async def _while_valid(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Answer, but end a stream once its token is revoked or has expired, or cannot be checked."""
+        """Answer, but end a stream once its token or session has ended, or cannot be checked."""
         streaming = False
 
         async def sending(message: Message) -> None:
@@ -112,6 +115,18 @@ class Guard:
         await self._app(scope, receiving, sending)
         if streaming:
             await send({"type": "http.response.body"})
+
+
+def _is_page(path: str) -> bool:
+    return f"{path}/".startswith(f"{UI}/")
+
+
+def _page_to_resume(request: HTTPConnection, reads: bool) -> str:
+    """Where to go after signing in: the page that was asked for, or the one whose form was sent."""
+    if not reads:
+        return "/" + "".join(request.headers.get("referer", "").split("/", 3)[3:])
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    return f"{path}?{query}".removesuffix("?")
 
 
 def _name(host: str) -> str:

@@ -13,6 +13,7 @@ from moorings_core.audit import note_changes
 from moorings_core.engine import Engine
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Principal, Role
+from moorings_core.serving.sessions import SignOuts
 from moorings_core.store.base import Payload
 
 TOKEN_PREFIX = "moorings_"
@@ -41,10 +42,11 @@ class Token:
 
 
 class Tokens:
-    """Creates, finds and revokes named tokens."""
+    """Creates, finds and revokes named tokens. `sign_outs` are the revoked sessions of any token."""
 
     def __init__(self, engine: Engine) -> None:
         self._collection, self._registry = engine.collection, engine.registry
+        self.sign_outs = SignOuts(engine.collection)
         self._lock = threading.Lock()
         self._known: list[Token] = []
         self._read_at = -_REREAD_SECONDS

@@ -43,10 +43,7 @@ def tab(browser, site):
     context = browser.new_context()
     context.set_default_timeout(60_000)
     tab = context.new_page()
-    tab.goto(f"{site.url}/ui/review")
-    tab.get_by_label("Token").fill(TOKEN)
-    tab.keyboard.press("Enter")
-    tab.wait_for_url("**/ui/review")
+    sign_in(tab, f"{site.url}/ui/review")
     return tab
 
 
@@ -65,6 +62,27 @@ def page(tab, site):
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert not faults
+
+
+@pytest.fixture
+def stranger(browser):
+    """A tab that is signed in nowhere. A script's error or a breach of the content security policy fails the test."""
+    faults = []
+    with browser.new_context(ignore_https_errors=True) as context:  # the proxy's certificate is the test's own
+        context.set_default_timeout(60_000)
+        context.on("weberror", lambda failure: faults.append(failure.error))
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        yield context.new_page()
+    assert not faults
+
+
+def sign_in(tab, url, token=TOKEN):
+    """Opens the address, unless it is None, and signs in on the page that then asks."""
+    if url:
+        tab.goto(url)
+    tab.get_by_label("Token").fill(token)
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 def press(within, button, notice):

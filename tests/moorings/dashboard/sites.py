@@ -2,16 +2,22 @@
 
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from unittest.mock import patch
 
 import httpx2
 import uvicorn
 
 from memory_server.writing.writer import Draft
 from moorings.dashboard.app import dashboard_routes
+from moorings.dashboard.signing_in import SignIn
+from moorings.host import assembly
 from moorings.host.assembly import Host
 from moorings.host.gateway import gateway_routes
+from moorings.host.serve import service_apps
+from moorings_core.engine import Engine
 from moorings_core.repos.scope import Caller
+from moorings_core.serving.authentication import Authenticator
 from moorings_core.serving.http import http_app
 from tests.support import eventually, fresh_settings, make_repo
 
@@ -69,15 +75,46 @@ def served(folder, only=None, **more):
     ):
         host = Host(settings, only)
         host.start()
-        routes = [*dashboard_routes(host.tools, settings), *gateway_routes(host)]
-        app = http_app("moorings", host.tools, settings, host.check, routes)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            eventually(lambda: server.started)
-            yield Site(host, folder, f"http://127.0.0.1:{listener.getsockname()[1]}")
-        finally:
-            server.should_exit = True
-            thread.join()
-            host.close()
+        door = SignIn(Authenticator.of(settings, host.tokens))
+        routes = [*dashboard_routes(host.tools, settings, door), *gateway_routes(host)]
+        app = http_app("moorings", host.tools, settings, host.check, routes, host.tokens)
+        with closing(host), serving(app, listener):
+            yield Site(host, folder, url_of(listener))
+
+
+@contextmanager
+def served_apart(folder):
+    """The memory server's site and the indexer's, which share a collection and reach each other only over HTTP."""
+    with ExitStack() as stack:
+        listeners = {
+            name: stack.enter_context(socket.create_server(("127.0.0.1", 0))) for name in ("memory", "indexer")
+        }
+        urls = {name: url_of(listener) for name, listener in listeners.items()}
+        peers = {"memory_sse_enabled": True, "memory_mcp_url": urls["memory"], "moorings_indexer_url": urls["indexer"]}
+        settings = stack.enter_context(
+            fresh_settings(folder / "home", moorings_token=TOKEN, memory_mcp_timeout=60, **peers)
+        )
+        with patch.object(assembly, "Engine", return_value=Engine(settings)):  # an embedded store opens only once
+            hosts = {name: stack.enter_context(closing(Host(settings, name))) for name in listeners}
+        for name, host in hosts.items():
+            host.start()
+            stack.enter_context(serving(service_apps(host)[name], listeners[name]))
+        yield {name: Site(host, folder, urls[name]) for name, host in hosts.items()}
+
+
+@contextmanager
+def serving(app, listener):
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+    thread = threading.Thread(target=server.run, args=[[listener]])
+    thread.start()
+    try:
+        eventually(lambda: server.started)
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def url_of(listener):
+    return f"http://127.0.0.1:{listener.getsockname()[1]}"

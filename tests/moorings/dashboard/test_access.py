@@ -5,6 +5,7 @@ import sys
 import httpx2
 import pytest
 
+from moorings_core.errors import UnavailableError
 from moorings_core.serving import sessions
 from tests.moorings.dashboard.sites import BEARER, RETRY, TOKEN, served
 from tests.support import make_repo
@@ -105,3 +106,36 @@ def test_the_indexers_port_shows_memories_through_the_memory_server(moorings, tm
             assert "doubles" in client.get("/ui/memories").text
             assert client.get("/ui/review?tab=pairs").status_code == 200
         assert "doubles" in alone.get("/ui/?q=backoff").text
+
+
+def test_signing_out_ends_that_session_alone(site, signed_in):
+    def is_let_in(cookie):
+        with site.client(headers={"Cookie": cookie}) as client:
+            return client.get("/ui/ping").status_code == 204
+
+    with site.client(headers={"Origin": site.url}) as client:
+        replaced, last = (
+            client.post("/ui/sign-in", data={"token": TOKEN}, follow_redirects=False).headers["set-cookie"]
+            for _ in range(2)
+        )
+        assert [is_let_in(replaced), is_let_in(last)] == [False, True]
+        with client.stream("GET", "/ui/index/events") as events:
+            unrelated = {"Cookie": f"{last.partition(';')[0]}; moorings-1=another.servers"}
+            response = client.post("/ui/sign-out", headers=unrelated, follow_redirects=False)
+            events.read()  # it returns only as the stream ends
+        assert "moorings-1=" not in response.headers["set-cookie"]
+        assert not is_let_in(last)
+        refused = client.post("/ui/do/link", headers={"Referer": f"{site.url}/ui/review?tab=pairs"})
+        assert (refused.status_code, refused.url.params["next"]) == (401, "/ui/review?tab=pairs")
+    assert signed_in.get("/ui/ping").status_code == 204
+
+
+def test_no_session_is_trusted_while_the_store_is_away(site, signed_in, monkeypatch):
+    def away(*_):
+        raise UnavailableError("The store is away.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(sessions.SignOuts, "__contains__", away)
+        response = signed_in.get("/ui/review")
+    assert (response.status_code, "The store is away." in response.text) == (503, True)
+    assert signed_in.get(response.url).url.path == "/ui/review"
