@@ -6,9 +6,10 @@ from functools import partial
 from pydantic import Field
 
 from indexer.arguments import CheckoutArguments
+from indexer.file_view import FileArguments, file_view
 from indexer.index import CodeIndex, no_project
 from indexer.search.context import ContextSearch, ContextSearchArguments
-from indexer.status import status
+from indexer.status import left_out, listed, status
 from indexer.uploads.tools import upload_service
 from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout
@@ -27,6 +28,11 @@ _WAIT_SECONDS = 20
 class _IndexArguments(CheckoutArguments):
     rebuild: bool = Field(False, description="Index unchanged files again too. Memories are not touched.")
     wait: bool = Field(True, description=f"Wait up to {_WAIT_SECONDS} s for the keyword index.")
+
+
+class _SkippedArguments(CheckoutArguments):
+    offset: int = Field(0, ge=0)
+    limit: int = Field(500, ge=1, le=10_000)
 
 
 def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
@@ -58,10 +64,28 @@ def indexer_service(index: CodeIndex, search: ContextSearch) -> Service:
             live.wait_for(partial(getattr, live, "ready"), deadline - time.monotonic())
         return status(index, checkouts, caller)
 
+    def index_skipped(arguments: _SkippedArguments, caller: Caller) -> Reply:
+        """Every path of one checkout that is skipped, ignored or unreadable, with the reason."""
+        scope, checkouts = index.scope(caller, arguments.repo)
+        if not scope.repo or not checkouts:
+            raise MooringsError("Choose one repo." if checkouts else no_project(caller))
+        warnings = index.settle(checkouts)
+        if index.live(checkouts[0]) is None:
+            warnings.append("Only the process that indexes this checkout knows what it has left out.")
+        reasons = left_out(index, checkouts[0])
+        results = listed(reasons, arguments.offset, arguments.limit)
+        return {"results": results, "total": len(reasons), "warnings": warnings}
+
+    def code_file(arguments: FileArguments, caller: Caller) -> Reply:
+        """A file's lines and symbols as they are indexed, with credentials redacted."""
+        return file_view(index, arguments, caller)
+
     tools = [
         Tool(context_search, "essential", "reads"),
         Tool(index_status, "essential", "reads"),
         Tool(index_repo, "standard", "sets"),
+        Tool(index_skipped, "internal", "reads"),
+        Tool(code_file, "internal", "reads"),
     ]
     uploads = upload_service(index)
     return Service([*tools, *uploads.tools], [*index.jobs, *uploads.jobs], _INSTRUCTIONS, close=index.close)

@@ -39,11 +39,13 @@ class Walker:
         self._exclude = exclude
         self.asks_git = False
         """Whether git had an answer for the last walk of everything."""
+        self._git_ignores: set[str] = set()
 
     def everything(self) -> Walk:
         answer = self._ignored(self._root)
         self.asks_git = answer is not None
         ignored, repositories = answer or set(), [self._root]
+        self._git_ignores = ignored
 
         def exclude(entry: Path) -> bool:
             if _comparable(self.relative(entry)) in ignored or self._exclude(entry):
@@ -68,6 +70,12 @@ class Walker:
         paths = [path for path in found.paths if self._root / path in wanted]
         ignored = self._ignored(self._root / folder, names) if paths and self.asks_git else None
         return [path for path in paths if _comparable(path) not in (ignored or ())]
+
+    def rules_against(self, path: str) -> str:
+        """Whose rules kept a path out of the last walk of everything."""
+        if not self.asks_git:
+            return f".gitignore or {IGNORE_FILE}"
+        return "git" if _comparable(path) in self._git_ignores else IGNORE_FILE
 
     def relative(self, entry: Path | None) -> str:
         return str(entry)[self._prefix :].replace(os.sep, "/")

@@ -54,6 +54,11 @@ class CheckoutIndexer:
     def skipped(self) -> dict[str, str]:
         return self.listing.skipped | {path: reason for path, (_, reason) in list(self._unusable.items())}
 
+    def ignored(self) -> dict[str, str]:
+        """As of the last full check. A file that was made during it only seemed to be passed over."""
+        files, skipped = self.listing.files, self.listing.skipped
+        return {path: why for path, why in self.listing.ignored.items() if path not in files and path not in skipped}
+
     def plan(self, suspect: Collection[str] = (), *, rebuild: bool = False) -> list[ReadTask]:
         """List every file, remove the points of those that are gone, and return those that have to be read."""
         with self._writing:

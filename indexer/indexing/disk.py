@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from indexer.indexing.file_source import Listing, parent_of
@@ -69,8 +70,10 @@ class DiskSource:
 
     def everything(self) -> Listing:
         self._in_git, self._nested = top_of(self._root) is not None, set()
-        listing = self._listing(self._walker.everything().paths)
+        paths = self._walker.everything().paths
+        listing = self._listing(paths)
         listing.skipped |= dict.fromkeys(self._nested, "another repository or worktree")
+        listing.ignored = self._ignored(listing.folders, {*paths, *self._nested})
         return listing
 
     def named(self, folder: str, names: Collection[str]) -> Listing:
@@ -78,6 +81,24 @@ class DiskSource:
 
     def file(self, path: str) -> Listing:
         return self._listing([path] if self._is_plain(parent_of(path)) else [])
+
+    def _ignored(self, folders: set[str], walked: set[str]) -> dict[str, str]:
+        """What these folders hold that the walk passed over, and why."""
+        ignored = {}
+        for folder in folders:
+            with suppress(OSError), os.scandir(self._root / folder) as entries:  # the listing names what is unreadable
+                for entry in entries:
+                    path = f"{folder}/{entry.name}".removeprefix("/")
+                    if path not in walked and entry.name != ".git" and _as_text(entry.name) == entry.name:
+                        ignored[path + "/" * entry.is_dir(follow_symlinks=False)] = self._reason_to_ignore(path)
+        return ignored
+
+    def _reason_to_ignore(self, path: str) -> str:
+        if str(self._root / path) == self._excluded:
+            return "Moorings' own data"
+        if not self._in_git and path.rpartition("/")[2] in _NEVER_SOURCE:
+            return "ignored by its name"
+        return f"ignored by {self._walker.rules_against(path)}"
 
     def _is_plain(self, folder: str) -> bool:
         """No folder on the way has been replaced by a link, which could lead out of the root."""
@@ -104,7 +125,7 @@ class DiskSource:
             status = os.lstat(full)
             if stat.S_ISDIR(status.st_mode):
                 for name in os.listdir(full):  # noqa: PTH208  (the walker drops such names)
-                    if not name.isascii() and (shown := os.fsencode(name).decode(errors="replace")) != name:
+                    if (shown := _as_text(name)) != name:
                         listing.skipped[f"{path}/{shown}".removeprefix("/")] = "its name is not UTF-8"
                 listing.folders.add(path)
             elif reason := _reason_to_skip(path, status):
@@ -122,6 +143,10 @@ class DiskSource:
 
     def _is_submodule(self, folder: Path) -> bool:
         return (git.git(folder.parent, "ls-files", "--stage", "--", f":(literal){folder.name}") or "")[:6] == "160000"
+
+
+def _as_text(name: str) -> str:
+    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
 
 
 def _reason_to_skip(path: str, status: os.stat_result) -> str | None:

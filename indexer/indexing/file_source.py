@@ -16,6 +16,8 @@ class Listing:
     """Each with the reason."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """Each with the error. What was indexed at or under these stays."""
+    ignored: dict[str, str] = field(default_factory=dict)
+    """Each with the reason, in a listing of everything. A folder ends in a slash, and stands for all that it holds."""
 
 
 class FileSource(Protocol):

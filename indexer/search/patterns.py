@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 import re2
 
@@ -52,6 +53,11 @@ class Literal:
             return len(matching_lines([self], text))
         return len(self._to_line_end.findall(text, at)) if (at := text.find(self.needle)) >= 0 else 0
 
+    def spans(self, line: bytes) -> list[tuple[int, int]]:
+        """Where one line holds the string, or a whole line of it."""
+        parts = filter(bytes.strip, self.needle.split(b"\n"))
+        return [match.span() for part in parts if part in line for match in re.finditer(re.escape(part), line)]
+
     def in_any_case(self, text: bytes) -> bool:
         return self.needle.lower() in text.lower()
 
@@ -77,6 +83,11 @@ class Regex:
 
     def count(self, text: bytes) -> int:
         return sum(1 for _ in self.offsets(text))
+
+    def spans(self, line: bytes) -> list[tuple[int, int]]:
+        """Where it matches in one short line, as far as there is time."""
+        in_time = takewhile(lambda _: time.monotonic() < self._deadline, self._compiled.finditer(line))
+        return [match.span() for match in in_time] if time.monotonic() < self._deadline else []
 
     def in_any_case(self, text: bytes) -> bool:
         return next(self._offsets(self._caseless, text), None) is not None

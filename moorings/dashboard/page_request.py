@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 from starlette.requests import Request
@@ -10,27 +10,17 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from moorings.dashboard.operations import Operations
 from moorings.dashboard.rendering import templates
+from moorings.dashboard.repo_menu import ALL, Choice, repo_choices
 from moorings_core.errors import MooringsError
-from moorings_core.repos.registry import Checkout, Repo
-from moorings_core.repos.scope import Caller, Scope
-from moorings_core.schema import EVERY_REPO
+from moorings_core.repos.scope import Caller
 from moorings_core.serving.authentication import principal_of
 from moorings_core.serving.sessions import UI
 from moorings_core.serving.tools import Reply
 
 BUDGET_TOKENS = 100_000
 """The most that the memory tools allow: a page is cut by its number of items."""
-
-
-class Choice(NamedTuple):
-    """An entry of the repo menu: all repos, one, or one of its several checkouts."""
-
-    value: str
-    label: str
-    scope: Scope
-
-
-ALL = Choice(EVERY_REPO, "All repos", Scope())
+_OF_ONE_REPO = ("repo", "cursor", "offset", "done", "of")
+"""The parts of an address that mean nothing in another repo."""
 
 
 class PageRequest:
@@ -46,7 +36,7 @@ class PageRequest:
 
     def choose_repo(self) -> None:
         """The one that the address names; else the only one; else all."""
-        self.choices = [ALL, *_choices(self.call("repo_list", count=False)["results"])]
+        self.choices = [ALL, *repo_choices(self.call("repo_list", count=False)["results"])]
         if wanted := self.query.get("repo"):
             self.repo = self.choice(wanted)
         elif len(self.choices) == 2:
@@ -58,6 +48,18 @@ class PageRequest:
             if wanted in (choice.value, *([*repo.ids, repo.name] if repo else ()), checkout and checkout.id):
                 return choice
         raise MooringsError(f"No repo is known as {wanted[:100]!r}. Choose one from the menu.")
+
+    def repo_label(self, name: str) -> str:
+        """What the menu calls a repo. A reply gives its id where another repo has the same name."""
+        named = (each for each in self.choices if each.scope.repo and name in each.scope.repo.ids)
+        return next((each.repo_label for each in named), name)
+
+    def in_repo(self, choice: Choice, section: str) -> str:
+        """This page with its filters in another repo; or, from the page of one memory, the section that it is in."""
+        if self.request.path_params or self.request.method != "GET":
+            return self.url(section, repo=choice.value)
+        kept = [(name, value) for name, value in self.query.multi_items() if name not in _OF_ONE_REPO]
+        return f"{self.request.url.path}?{urlencode([('repo', choice.value), *kept])}"
 
     def call(self, tool: str, /, **arguments: Any) -> Reply:
         """Run a tool that takes no `repo`."""
@@ -85,9 +87,10 @@ class PageRequest:
     def back(self) -> str:
         return own_page(self.form.get("back"))
 
-    def url(self, path: str, **query: object) -> str:
+    def url(self, path: str, /, **query: object) -> str:
         """A page of the dashboard, for the same repo."""
-        chosen = {"repo": self.query.get("repo") and self.repo.value, **query}
+        is_chosen = self.query.get("repo") or (self.repo is not ALL and len(self.choices) > 2)
+        chosen = {"repo": is_chosen and self.repo.value, **query}
         return f"{UI}{path}?{urlencode({name: value for name, value in chosen.items() if value})}".removesuffix("?")
 
     def html(self, template: str, **context: object) -> str:
@@ -106,16 +109,3 @@ class PageRequest:
 def own_page(address: str | None) -> str:
     """An address from a form or a link is followed only within the dashboard."""
     return address if address and address.startswith(f"{UI}/") else f"{UI}/"
-
-
-def _choices(listed: list[Reply]) -> list[Choice]:
-    choices, names = [], [each["name"] for each in listed]
-    for each in listed:
-        repo = Repo(each["id"], each["name"], merged=each.get("merged", []))
-        label = repo.name if names.count(repo.name) == 1 else repo.id
-        checkouts = [Checkout(**{"prefix": "", **fields}) for fields in each.get("checkouts", [])]
-        if len(checkouts) > 1:
-            choices += [Choice(one.id, f"{label} ({one.root})", Scope(repo, one)) for one in checkouts]
-        else:
-            choices.append(Choice(repo.id, label, Scope(repo, next(iter(checkouts), None))))
-    return choices

@@ -20,7 +20,7 @@ KINDS = {
     "shared": None,
 }
 FOLDER = {"machine": "laptop", "root": "/src/other"}
-PAGE_QUERY = "?q=backoff&repo=*&private=1"
+PAGE_QUERY = "?q=backoff&repo=*&private=1&path=retry.py"
 
 
 def tool_rows(seen, ids):
@@ -46,6 +46,8 @@ def tool_rows(seen, ids):
         "symbol_graph": ("read", in_each(symbol="backoff")),
         "repo_map": ("read", everywhere),
         "index_status": ("read", everywhere),
+        "index_skipped": ("read", everywhere),
+        "code_file": ("read", in_each(path="retry.py")),
         "index_repo": ("write", in_each(wait=False)),
         "repo_list": ("read", [{}]),
         "memory_find": ("read", in_each(query="backoff", intent="explore", include_private=True, min_score=0)),
@@ -123,6 +125,7 @@ ROUTES = {
     **dict.fromkeys(["/ui", "/ui/", "/ui/ping", "/ui/{other:path}", "/ui/review", "/ui/index"], ("GET", "token")),
     **dict.fromkeys(["/ui/index/events", "/ui/memories", "/ui/memories/new"], ("GET", "token")),
     **dict.fromkeys(["/ui/memories/{id}", "/ui/memories/{id}/edit"], ("GET", "token")),
+    **dict.fromkeys(["/ui/file", "/ui/file/lines", "/ui/index/skipped"], ("GET", "token")),
 }
 
 

@@ -1,4 +1,4 @@
-// Keys, live panels and a heartbeat. Every link and form works without them.
+// Keys, longer snippets, live panels and a heartbeat. Every link and form works without them.
 
 const HEARTBEAT_MS = 60_000;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -13,16 +13,17 @@ function step(by) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input, textarea, select");
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && typing) return event.target.form.requestSubmit();
+  const typing = event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) return event.target.form.requestSubmit();
   if (event.key === "Escape") {
+    if (event.target.type === "search") event.preventDefault(); // or the browser would empty the field
     if (typing) event.target.blur();
     for (const menu of all(".menu")) menu.open = false;
   }
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "j" || event.key === "k") return step(event.key === "j" ? 1 : -1);
-  const keyed = (key) => all("[data-key]").find((each) => each.dataset.key === key);
-  const target = keyed(event.key) ?? (event.key === "/" ? keyed("1") : null);
+  if (event.key === "Enter" && event.target.matches("[data-item]")) event.target.querySelector("[data-opens]")?.click();
+  const target = all("[data-key]").find((each) => each.dataset.key === event.key);
   if (!target) return;
   event.preventDefault();
   if (target.matches("input")) {
@@ -33,6 +34,19 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   for (const menu of all(".menu")) if (!menu.contains(event.target)) menu.open = false;
+});
+
+// The HTML is the server's, escaped by its templates. If it cannot be had, the link opens the file.
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("[data-more]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const html = await fetch(link.dataset.more).then((response) => response.text(), () => "");
+  const longer = new DOMParser().parseFromString(html, "text/html").querySelector(".snippet");
+  if (!longer) return location.assign(link.href);
+  longer.classList.add("extended");
+  link.closest(".snippet").replaceWith(longer);
+  (longer.querySelector(`[rel=${link.rel}]`) ?? longer.querySelector("pre")).focus({ preventScroll: true });
 });
 
 for (const select of all(".filters select")) {
@@ -78,16 +92,16 @@ function replace(panel, html) {
 
 // A browser allows a host six connections, so a hidden tab gives its stream up.
 function follow(region) {
-  const badge = document.getElementById("live");
+  const badge = document.getElementById("live") ?? {};
   let source;
   const connect = () => {
     source?.close();
     badge.hidden = true;
     if (document.hidden) return;
     source = new EventSource(region.dataset.events);
-    source.onopen = source.onerror = (event) => {
+    source.onopen = source.onerror = async (event) => {
       badge.hidden = event.type === "error";
-      beat();
+      if ((await beat())?.status === 401) location.reload(); // signed out, so this leads to the sign-in page
     };
     for (const panel of all("[data-panel]", region)) {
       source.addEventListener(panel.dataset.panel, (event) => replace(panel, event.data));
@@ -99,8 +113,9 @@ function follow(region) {
 
 // This also keeps a background process from ending under an open page.
 async function beat() {
-  const answered = await fetch("/ui/ping").then(() => true, () => false);
-  document.getElementById("offline").hidden = answered;
+  const answer = await fetch("/ui/ping").catch(() => null);
+  document.getElementById("offline").hidden = answer !== null;
+  return answer;
 }
 
 all("[data-events]").forEach(follow);

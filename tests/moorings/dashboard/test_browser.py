@@ -12,7 +12,7 @@ from tests.support import write
 def test_search_by_keyboard(page, project):
     project.remember("The cap of 60 seconds matches the load balancer", "retry.py:backoff")
     page.goto(project.url("/memories"))
-    page.keyboard.press("1")
+    page.keyboard.press("/")
     expect(page.get_by_label("Search code and memories")).to_be_focused()
     page.keyboard.type("backoff")
     page.keyboard.press("Enter")
@@ -24,8 +24,7 @@ def test_search_by_keyboard(page, project):
     page.keyboard.press("j")
     expect(hit).to_be_focused()
     hit.get_by_text("Why it ranks here").press("Enter")
-    signals = project.call("context_search", query="backoff", explain=True)["results"][0]["explain"]
-    expect(hit.get_by_role("rowheader").first).to_have_text(next(iter(signals)).replace("_", " "))
+    expect(hit.get_by_role("rowheader").first).to_have_text("It defines that name")
     page.keyboard.press("k")
     page.keyboard.press("Enter")
     expect(page.locator("article")).to_contain_text("load balancer")
