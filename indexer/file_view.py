@@ -40,6 +40,8 @@ def file_view(index: CodeIndex, arguments: FileArguments, caller: Caller) -> Rep
     if not (files := read_files(store, [entry.id])):
         raise MooringsError(f"{entry.path} is being indexed. Try again in a moment.")
     symbols, total = files[0].symbols, max(entry.lines, 1)
+    if total > 1 and read_lines(store, files[0], total, total) == [""]:  # no line follows the last line end
+        total -= 1
     line, symbol = _subject(symbols, arguments)
     if line and line > total:
         warnings.append(f"There is no line {line:,}: the file ends at line {total:,}.")

@@ -62,6 +62,7 @@ def dashboard_routes(tools: Tools, settings: Settings, door: SignIn | None = Non
         route("/", search.search),
         route("/file", files.file),
         route("/file/lines", files.lines),
+        route("/file/remember", files.remember),
         route("/memories", memories.listing),
         route("/memories/new", editing.create, "GET POST"),
         route("/memories/{id}", memories.detail),

@@ -1,6 +1,6 @@
 """The file page: a file's code beside its memories, symbols, uses and history."""
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from moorings.dashboard.marking import Marker
 from moorings.dashboard.page_request import BUDGET_TOKENS, PageRequest
@@ -30,6 +30,14 @@ def lines(visit: PageRequest) -> Response:
     found = _read(visit, "start_line", "end_line")
     marker = Marker(visit.query.get("q", ""), visit.query.get("match", ""))
     return visit.page("snippet.html", result=found, repo=visit.repo.value, marker=marker)
+
+
+def remember(visit: PageRequest) -> Response:
+    """Start a memory on a hit's symbol. A hit's own lines may begin outside it, at the comment above."""
+    found = _read(visit, "line", "symbol", "start_line", "end_line")
+    place = found.get("symbol", found)
+    at = f"{found['path']}:{place['start_line']}-{place['end_line']}"
+    return RedirectResponse(visit.url("/memories/new", at=at), 303)
 
 
 def _read(visit: PageRequest, *names: str) -> Reply:

@@ -125,7 +125,7 @@ ROUTES = {
     **dict.fromkeys(["/ui", "/ui/", "/ui/ping", "/ui/{other:path}", "/ui/review", "/ui/index"], ("GET", "token")),
     **dict.fromkeys(["/ui/index/events", "/ui/memories", "/ui/memories/new"], ("GET", "token")),
     **dict.fromkeys(["/ui/memories/{id}", "/ui/memories/{id}/edit"], ("GET", "token")),
-    **dict.fromkeys(["/ui/file", "/ui/file/lines", "/ui/index/skipped"], ("GET", "token")),
+    **dict.fromkeys(["/ui/file", "/ui/file/lines", "/ui/file/remember", "/ui/index/skipped"], ("GET", "token")),
 }
 
 
@@ -190,6 +190,7 @@ def test_the_owner_finds_through_these_calls_what_the_others_must_not(seen):
     rows = tool_rows(seen, [seen.masked])
     for tool in ("context_search", "memory_find", "memory_list", "memory_history", "memory_anchored", "session_notes"):
         assert "SECRET" in "".join(seen.person.post(tool, each).text for each in rows[tool][1]), tool
+    assert "SECRET-upload" in seen.person.call("code_file", path="retry.py")["snippet"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -251,7 +252,7 @@ def test_no_route_gives_more_than_the_token_allows(team, seen, kind):
             assert (status == 403) == refused, (route, status, text)
             assert status not in (401, 500), (route, text)
             assert not leaks(kept, text, ""), (route, text)
-            if route in ("/ui/", "/ui/memories", "/ui/memories/{id}"):
+            if route in ("/ui/", "/ui/file", "/ui/memories", "/ui/memories/{id}"):
                 assert "The backoff stops" in text, (route, text)
 
 

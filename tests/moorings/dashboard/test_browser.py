@@ -11,7 +11,7 @@ from tests.support import write
 
 def test_search_by_keyboard(page, project):
     project.remember("The cap of 60 seconds matches the load balancer", "retry.py:backoff")
-    page.goto(project.url("/memories"))
+    page.goto(project.url("/review"))
     page.keyboard.press("/")
     expect(page.get_by_label("Search code and memories")).to_be_focused()
     page.keyboard.type("backoff")

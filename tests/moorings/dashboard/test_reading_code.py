@@ -25,6 +25,7 @@ class Client:
     def timeout(self):
         return self._timeout
 
+    # Changing the deadline affects later requests only.
     @timeout.setter
     def timeout(self, seconds):
         self._timeout = seconds
@@ -106,7 +107,7 @@ def test_exact_search_and_a_longer_snippet(page, shop):
     expect(page.get_by_role("link", name="More below")).to_have_count(0)
     page.goto(shop.url("/", q="backoff(", match="regex"))
     expect(page.get_by_role("alert")).to_contain_text("not valid")
-    page.get_by_label("Exact text").check()
+    page.get_by_label("Literal").check()
     page.get_by_role("button", name="Search").click()
     expect(page.get_by_text("2 matching lines")).to_be_visible()
 
@@ -140,10 +141,12 @@ def test_marks_fall_on_what_matched(query, mode, marked):
     assert "".join(piece.text for piece in line if piece.marked) == marked
 
 
-@pytest.mark.parametrize(("text", "path"), [("self._timeout = seconds", "client.py"), ("row 1234", "long.txt")])
-def test_a_memory_is_anchored_to_the_lines_of_its_hit(page, shop, text, path):
-    page.goto(shop.url("/", q=text, match="literal"))
-    page.get_by_role("link", name="Add a memory").click()
+@pytest.mark.parametrize(
+    ("text", "path", "mode"), [("self._timeout = seconds", "client.py", ""), ("row 1234", "long.txt", "literal")]
+)
+def test_a_memory_is_anchored_to_the_lines_of_its_hit(page, shop, text, path, mode):
+    page.goto(shop.url("/", q=text, match=mode))
+    page.get_by_role("link", name="Add a memory").first.click()
     page.get_by_label("Text").fill(f"About {text}")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("status")).to_contain_text("Stored")
@@ -202,7 +205,7 @@ def test_repos_of_one_name_are_told_apart_in_a_narrow_window(page, site):
         box = page.locator(".menu > div").bounding_box()
         assert 0 <= box["x"] < box["x"] + box["width"] <= 360
         page.get_by_role("link", name=f"twin ({second.root})").click()
-        expect(page.get_by_label("Exact text")).to_be_checked()
+        expect(page.get_by_label("Literal")).to_be_checked()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     finally:
         page.set_viewport_size(size)
