@@ -83,7 +83,7 @@ class SharingTools:
         return reply
 
     def share_status(self, arguments: Arguments, caller: Caller) -> Reply:
-        """How sharing stands for the caller's repo. Until the user has chosen, the remote is asked whether it has memories."""
+        """How sharing stands for the caller's repo. Until its user chooses, the remote is asked for memories."""
         if (shared := self._shared(caller)) and not shared.share.for_review:
             return described(shared) if shared.share.on else {"state": "off"}
         with suppress(MooringsError):  # it has no remote, or that is away
