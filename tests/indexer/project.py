@@ -6,7 +6,7 @@ import shutil
 from moorings_core import schema
 from moorings_core.repos.scope import Caller
 from moorings_core.store.base import scan
-from moorings_core.store.filters import AllOf, Eq, In
+from moorings_core.store.filters import AllOf, Eq, HasId, In
 from tests.support import eventually
 
 SHOP = {
@@ -62,6 +62,10 @@ class Project:
         checkout = self.host.engine.registry.checkout_id(self.root)
         where = AllOf(Eq(schema.CHECKOUT, checkout), In(schema.KIND, ["file", "code"]))
         return list(scan(self.host.engine.collection.code, where))
+
+    def points_of(self, path):
+        """As a filter by id, since a server in strict mode changes nothing by a field without an index."""
+        return HasId([each.id for each in self.stored() if each.payload["metadata"]["path"] == path])
 
     def files(self):
         return {

@@ -1,3 +1,4 @@
+from tests.support import QDRANT_URL
 from tests.surface.record import RELEASED, surface
 
 
@@ -12,4 +13,6 @@ def test_nothing_that_was_released_has_disappeared(tmp_path):
         "setting",
         "tool",
     }
+    if QDRANT_URL:  # only the embedded store makes daily backups
+        released = {line for line in released if not line.startswith("reply memory_status backups")}
     assert sorted(released - surface(tmp_path)) == []

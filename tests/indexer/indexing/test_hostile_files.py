@@ -14,7 +14,6 @@ from indexer.parsing import workers
 from indexer.parsing.worker import ParseJob
 from moorings_core import schema
 from moorings_core.repos.scope import Caller
-from moorings_core.store.filters import Eq
 from tests.indexer.project import SHOP, Project
 from tests.support import eventually, make_repo, write
 
@@ -76,7 +75,7 @@ def test_points_that_were_deleted_are_indexed_again(host, tmp_path):
     host.engine.collection.code.delete(schema.IS_CODE)
     assert "being made again" in str(project.call("context_search", query="claims lifetime").get("warnings"))
     eventually(lambda: project.paths("claims lifetime"))
-    host.engine.collection.code.delete(Eq(schema.PATH, "src/retry.go"))
+    host.engine.collection.code.delete(project.points_of("src/retry.go"))
     assert project.check().points() == before
 
 

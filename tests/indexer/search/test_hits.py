@@ -4,7 +4,7 @@ import pytest
 
 from moorings.host.assembly import Host
 from moorings_core import schema
-from moorings_core.store.filters import AllOf, Eq
+from moorings_core.store.filters import AllOf
 from tests.indexer.project import SHOP, Project
 from tests.support import fresh_settings, make_repo
 
@@ -147,6 +147,6 @@ def test_a_memory_that_is_attached_leaves_its_place_to_another_hit(host, tmp_pat
 
 def test_chunks_without_units_are_searched_until_they_are_indexed_again(host, tmp_path):
     project = Project(host, make_repo(tmp_path / "r", SHOP)).check()
-    where = AllOf(schema.IS_CODE, Eq(schema.PATH, "src/retry.go"))
+    where = AllOf(schema.IS_CODE, project.points_of("src/retry.go"))
     host.engine.collection.code.set_fields(where, "state", {"unit": ""})
     assert "time.Second << attempt" in project.search("backoff after a failed attempt")[0]["snippet"]
