@@ -100,7 +100,12 @@ class Memories:
         return self.writer.update(scope, memory_id, edit)
 
     def set_lifecycle(self, ids: Iterable[str], lifecycle: Lifecycle) -> list[Memory]:
-        return self.repository.update_each(ids, lambda memory: with_lifecycle(memory, lifecycle))
+        """One that becomes active is no longer superseded by anything."""
+        with self.repository.batch():
+            changed = self.repository.update_each(ids, lambda memory: with_lifecycle(memory, lifecycle))
+            if lifecycle == "active":
+                self.graph.reinstate({memory.id for memory in changed})
+        return changed
 
     def delete(self, ids: Iterable[str]) -> list[str]:
         """For good, with their history and the links to them. Returns those that existed."""

@@ -1,7 +1,7 @@
 """What anchors mean to the memory service: binding, confirming, resolving, filtering and ranking."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple, TypeVar
@@ -9,11 +9,13 @@ from typing import NamedTuple, TypeVar
 from memory_server.anchoring.coordinator import AnchorCoordinator
 from memory_server.model.memory import Memory
 from memory_server.storage.repository import Repository
+from moorings_core import schema
 from moorings_core.anchors import binding, following
 from moorings_core.anchors.attention import Attention, attention
 from moorings_core.anchors.mentions import mentioned, mentioned_paths
 from moorings_core.anchors.model import Anchor, AnchorRequest, AnchorResolution, AnchorStatus, SymbolSnapshot
 from moorings_core.commits import Commit
+from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout, Registry
 from moorings_core.repos.scope import Caller, Scope, default_checkout
 from moorings_core.store.filters import Filter, HasId
@@ -37,6 +39,12 @@ class ResolvedAnchor(NamedTuple):
     """The one that changed its code, where that was asked for."""
     attention: Attention | None = None
     """How much its memory needs a look, where that was asked for."""
+
+    @property
+    def identity(self) -> object:
+        """Equal for two anchors that have come to the same code."""
+        now = self.resolution
+        return (now.location, now.status) if now.location else self.anchor.id
 
     def with_doubts(self) -> Anchor:
         """The anchor with what this checkout has found, which may not be stored yet."""
@@ -71,16 +79,26 @@ class Anchors:
                     self.coordinator.note_bound(checkout, anchor)
         return list({anchor.id: anchor for anchor in anchors}.values())
 
-    def confirmed(self, scope: Scope, memory: Memory) -> Memory:
-        """Vouching for the code as this checkout has it. A missing anchor stays as it is."""
+    def confirmed(self, scope: Scope, memory: Memory, changes: Collection[str] | None = None) -> Memory:
+        """Vouching for the code as this checkout has it, if it has no change but these. A missing anchor stays."""
         anchors = {anchor.id: anchor for anchor in memory.anchors}
         for _, anchor, checkout, resolution, *_ in self.resolve(scope, [memory], fresh=True):
+            if changes is not None and resolution.status == "changed" and change_id(resolution) not in changes:
+                raise MooringsError("Its code has changed again, so nothing was confirmed. Read the new difference.")
             if checkout and resolution.location:
                 with self.coordinator.tracker(checkout) as tracker:
                     seen = following.snapshot_of(tracker.view, resolution.location)
                 if seen:
                     anchors[anchor.id] = self._marked(checkout, anchor.confirmed(seen, checkout.repo))
         return replace(memory, anchors=tuple(anchors.values()))
+
+    def shown_as(self, scope: Scope, memory: Memory, ids: Collection[str]) -> set[str]:
+        """These ids, and those of the anchors that replies show as one with them. Each must be the memory's."""
+        resolved = self.resolve(scope, [memory], fresh=True) if ids else []
+        if unknown := set(ids) - {each.anchor.id for each in resolved}:
+            raise MooringsError(f"The memory no longer has the anchor {min(unknown)[:60]!r}. Read it again.")
+        wanted = {each.identity for each in resolved if each.anchor.id in ids}
+        return {each.anchor.id for each in resolved if each.identity in wanted}
 
     def keeping_doubts(self, scope: Scope, memory: Memory, given: Sequence[Anchor]) -> list[Anchor]:
         """The given anchors, but one that names code which is already in doubt is the memory's own, flag and all."""
@@ -207,6 +225,12 @@ def by_attention(anchors: Sequence[ResolvedAnchor]) -> list[ResolvedAnchor]:
     rated = [(a.attention or attention(a.memory.information, a.resolution, auto=a.anchor.auto), a) for a in anchors]
     rated.sort(key=lambda each: (-each[0].score, each[1].resolution.place, each[1].memory.id))
     return [anchor._replace(attention=found) for found, anchor in rated]
+
+
+def change_id(now: AnchorResolution) -> str:
+    """Names the code as it is now, so that a confirmation can say which change was read."""
+    fingerprint = now.location.symbol.fingerprint if now.location else ""
+    return schema.embed_key("\0".join((*now.place, fingerprint, now.last.source, now.last.comment or "")))
 
 
 def _names(given: Anchor, now: AnchorResolution) -> bool:

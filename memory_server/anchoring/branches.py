@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memory_server.anchoring.anchors import ResolvedAnchor
 from moorings_core.anchors.likeness import parameters
-from moorings_core.anchors.model import AnchorResolution, AnchorStatus, SymbolSnapshot
+from moorings_core.anchors.model import LINES, AnchorResolution, AnchorStatus, SymbolSnapshot
 
 
 class TouchedSymbol(NamedTuple):
@@ -23,10 +23,12 @@ def touched(
     """With the branch's statuses. The index may hold the branch, or its base as a team's server does."""
     old, new = {each[:3]: each for each in before}, {each[:3]: each for each in after}
     new_prints, new_places = {each.fingerprint for each in after}, {each[:2] for each in after}
+    paths = {each.path for each in (*before, *after)}
     found = []
     for resolved in anchors:
         here = _now(resolution := resolved.resolution)
-        if here and new.get(here[:3]) == here:
+        # A branch's sides list no runs of lines, so those count as touched with their file.
+        if (here and new.get(here[:3]) == here) or (resolved.anchor.kind == LINES and resolution.place[0] in paths):
             found.append(resolved)
             continue
         # Either the index has the base, or it lacks the code. The branch's side of the change has to tell.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory_server.anchoring.anchors import ResolvedAnchor
+from memory_server.anchoring.anchors import ResolvedAnchor, change_id
 from moorings_core.anchors.attention import relevant_lines
 from moorings_core.anchors.binding import path_from_root
 from moorings_core.anchors.difference import diff_lines
@@ -21,14 +21,14 @@ ShownAnchors = dict[str, list[Reply]]
 def grouped(anchors: Sequence[ResolvedAnchor], *, detail: bool = False) -> ShownAnchors:
     """Two anchors that have come to the same code are shown as one."""
     shown: dict[str, dict[object, Reply]] = {}
-    for memory, anchor, checkout, now, commit, attention in anchors:
-        same = (now.location, now.status) if now.location else anchor.id
+    for resolved in anchors:
+        memory, anchor, checkout, now, commit, attention = resolved
         cause: Reply = {"changed_in": commit.brief()} if commit else {}
         if attention:
             cause |= {"attention": attention.level, "reason": attention.reason}
             if attention.level == "high" and (lines := _relevant(memory.information, now)):
                 cause["relevant_diff"] = lines
-        shown.setdefault(memory.id, {}).setdefault(same, _shown(checkout, anchor, now, detail) | cause)
+        shown.setdefault(memory.id, {}).setdefault(resolved.identity, _shown(checkout, anchor, now, detail) | cause)
     return {memory_id: list(each.values()) for memory_id, each in shown.items()}
 
 
@@ -42,6 +42,10 @@ def _shown(checkout: Checkout | None, anchor: Anchor, resolution: AnchorResoluti
         shown["auto"] = True
     if resolution.candidates:
         shown["candidates"] = [_location(checkout, each) for each in resolution.candidates]
+    if detail:
+        shown["id"] = anchor.id
+    if detail and resolution.status == "changed":
+        shown["change"] = change_id(resolution)
     if detail and resolution.status == "changed" and (difference := _difference(base, resolution.last)):
         shown["diff"] = difference
     if detail and resolution.status != "current" and base.owner and not base.source:

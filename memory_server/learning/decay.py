@@ -23,7 +23,7 @@ _HOUR = 3600
 
 
 def counted_outcomes(memory: Memory) -> list[Outcomes]:
-    """Its outcomes, with each named person's scaled down to one person's say."""
+    """Its outcomes, with each named person's scaled down to one person's say, and without those that were undone."""
     people = {key: key.partition(" ")[0] for key in memory.outcomes if key.startswith(PERSON)}
     weights = defaultdict[str, float](float)
     for key, person in people.items():
@@ -32,7 +32,7 @@ def counted_outcomes(memory: Memory) -> list[Outcomes]:
     for key, person in people.items():
         each, share = counted[key], _PERSON_WEIGHT / max(weights[person], _PERSON_WEIGHT)
         counted[key] = each._replace(weight=each.weight * share, signal=each.signal * share, harm=each.harm * share)
-    return list(counted.values())
+    return [each for each in counted.values() if each.weight]
 
 
 def confidence(memory: Memory) -> float:

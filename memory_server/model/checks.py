@@ -143,6 +143,14 @@ def _tags(value: object, name: str) -> list[str]:
     return list(dict.fromkeys(_label(tag, f"Each of {name}") for tag in tags if tag is not None and str(tag).strip()))
 
 
+def _expiry_time(value: object, name: str) -> str:
+    """A date means its start, and `end of` a date its end."""
+    text = str(value).strip().lower()
+    if text.startswith("end of "):
+        return checked_period(text.removeprefix("end of "), name).end
+    return checked_time(value, name)
+
+
 def _priority(value: object, name: str) -> float:
     try:
         if 0 <= (priority := float(_string(value, name))) <= 1:
@@ -169,7 +177,8 @@ _KNOWN: dict[str, Callable[[object, str], object]] = {
     **dict.fromkeys(("kind", "type"), _word),
     **dict.fromkeys(("topic", "scope_id", "session_id", KEY), _label),
     **dict.fromkeys(("repo", "source", "author", "link", "trigger"), _string),
-    **dict.fromkeys(("created_at", "updated_at", "expires_at", "event_at"), checked_time),
+    **dict.fromkeys(("created_at", "updated_at", "event_at"), checked_time),
+    "expires_at": _expiry_time,
     "tags": _tags,
     "priority": _priority,
     "workspace": checked_workspace,

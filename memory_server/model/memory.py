@@ -18,6 +18,7 @@
       Changed without a new revision, and merged between copies (storage/merging.py).
         links         outgoing: to, type, weight, serial, removed. A removed link stays, as a mark.
         outcomes      by origin, or `person_key`: reports, weight, signal, harm, reinforced_at, source. They only grow.
+                      A report that has an id has a key of its own, so that it can be undone (learning/outcomes.py).
         usage         recalls, recalled_at. Approximate, and written in the background.
       Derived on every write (storage/points.py, moorings_core.store.atomic), and no part of a `Memory`.
         keys, happened_at, embed_key, write, writes

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
+from memory_server.learning.decay import counted_outcomes
 from memory_server.memories import Memories
 from memory_server.model.memory import Memory
 from memory_server.organising.review import merge
@@ -175,7 +176,7 @@ def _new_memory(memories: Memories, proposal: Proposal, sources: list[Memory]) -
     memory = Memory(str(uuid.uuid4()), proposal.text or "", {}, memories.repository.origin, owner=first.owner)
     if proposal.kind == "merge":
         metadata = {key: value for source in reversed(sources) for key, value in source.metadata.items()}
-        tried = max(sources, key=lambda source: sum(each.reports for each in source.outcomes.values()))
+        tried = max(sources, key=lambda source: sum(each.reports for each in counted_outcomes(source)))
         memory = replace(memory, outcomes=tried.outcomes)
     else:
         metadata = {key: first.metadata[key] for key in ("kind", *_PLACE) if key in first.metadata}

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from memory_server.learning.outcomes import undo_outcome
 from memory_server.memories import Memories
-from memory_server.model.checks import checked_text
-from memory_server.model.memory import CAPTURED, Lifecycle, Memory
+from memory_server.model.checks import check_size, checked_text
+from memory_server.model.memory import BOOSTED_UNTIL, CAPTURED, KEY, Lifecycle, Memory
 from memory_server.model.private import split_private
 from memory_server.organising.conflicts import conflict
 from memory_server.recall.selection import Selection
@@ -18,6 +19,7 @@ from memory_server.writing.writer import Edit
 from moorings_core.errors import MooringsError
 from moorings_core.memory_schema import KEYS
 from moorings_core.repos.scope import Scope
+from moorings_core.store.base import Payload
 from moorings_core.store.filters import AllOf, Eq
 
 _COMPARED = 200
@@ -25,6 +27,23 @@ _COMPARED = 200
 _SAME_SUBJECT = 0.6
 FOR_REVIEW = ("excerpt", "duplicate_of", "similarity", "conflict")
 """The metadata that helps to decide on a candidate. It goes on acceptance, as every search result would repeat it."""
+_NOT_INHERITED = (
+    *FOR_REVIEW,
+    KEY,
+    BOOSTED_UNTIL,
+    "expires_at",
+    "decay",
+    "status",
+    "applies_to",
+    "source",
+    "author",
+    "scope_id",
+    "session_id",
+    "position",
+    "event_at",
+    "event_time",
+)
+"""In a merge, these would change how long the kept memory lasts, where it applies or where it came from."""
 _LIFECYCLE_ACTIONS: dict[str, Lifecycle] = {"archive": "archived", "retire": "archived", "restore": "active"}
 
 
@@ -64,8 +83,10 @@ def find_pairs(
     return Pairs([each for each in pairs if not each.reason], [each for each in pairs if each.reason], page.next_cursor)
 
 
-def actions(memories: Memories) -> dict[str, Callable[[Scope, Sequence[Memory]], object]]:
-    """What `memory_review` can do to memories, by name."""
+def actions(
+    memories: Memories, seen: Sequence[str] | None = None, report_id: str | None = None
+) -> dict[str, Callable[[Scope, Sequence[Memory]], object]]:
+    """What `memory_review` can do to memories, by name. `seen` is for confirm, and `report_id` for undo_outcome."""
 
     def accept(scope: Scope, chosen: Sequence[Memory]) -> None:
         setting("active")(scope, _candidates(chosen))
@@ -88,12 +109,15 @@ def actions(memories: Memories) -> dict[str, Callable[[Scope, Sequence[Memory]],
         "accept": accept,
         "reject": lambda scope, chosen: setting("archived")(scope, _candidates(chosen)),
         "keep_both": keep_both,
-        "confirm": lambda scope, chosen: [memories.update(scope, each.id, Edit(confirm=True)) for each in chosen],
+        "confirm": lambda scope, chosen: [
+            memories.update(scope, each.id, Edit(confirm=True, seen=seen)) for each in chosen
+        ],
+        "undo_outcome": lambda scope, chosen: undo_outcome(memories.repository, chosen, report_id),
     }
 
 
 def merge(memories: Memories, ids: Sequence[str], information: str | None = None) -> Memory:
-    """The first memory takes on the tags, anchors and links of the others, and supersedes them."""
+    """The first memory takes on the metadata, anchors and links of the others, and supersedes them."""
     kept, *others = {memory.id: memory for memory in map(memories.get, ids)}.values()
     if not others:
         raise MooringsError("A merge takes the ids of at least two memories. The first is kept.")
@@ -105,6 +129,7 @@ def merge(memories: Memories, ids: Sequence[str], information: str | None = None
     def unite(memory: Memory) -> Memory:
         for other in others:
             memory = memories.writer.absorb(memory, other)
+            memory = replace(memory, metadata=_joined_metadata(memory.metadata, other.metadata))
             for link in other.live_links:
                 if link.to not in merging:
                     memory = with_link(link.to, link.type, link.weight)(memory)
@@ -121,6 +146,23 @@ def merge(memories: Memories, ids: Sequence[str], information: str | None = None
             if edge.source not in merging and edge.type != "supersedes":
                 memories.repository.update_each([edge.source], with_link(kept.id, edge.type, edge.weight))
         return memories.writer.supersede(kept, [other.id for other in others])
+
+
+def _joined_metadata(kept: Payload, other: Payload) -> Payload:
+    """With the keys that it lacks. A second topic becomes a tag, and a second link goes in `other_links`."""
+    joined = kept | {key: value for key, value in other.items() if key not in kept and key not in _NOT_INHERITED}
+    for key, overflow in (("topic", "tags"), ("link", "other_links")):
+        values = [each for side in (kept, other) for each in _as_list(side.get(overflow, []))]
+        if key in other and other[key] != joined[key]:
+            values.append(other[key])
+        if values:
+            joined[overflow] = [each for at, each in enumerate(values) if each not in values[:at]]
+    check_size(joined)
+    return joined
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 def _declared(memories: Memories, scope: Scope) -> dict[tuple[str, str], Pair]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory_server.anchoring.anchors import Anchors, ResolvedAnchor, by_attention
 from memory_server.anchoring.showing import ShownAnchors, grouped
-from memory_server.learning.decay import confidence, decay_class
+from memory_server.learning.decay import confidence, counted_outcomes, decay_class
 from memory_server.learning.measures import Measurer, success_rate
 from memory_server.model.entities import entities
 from memory_server.model.memory import Memory
@@ -91,7 +91,7 @@ class Presenter:
             "more_links": len(edges) > _LINKS_SHOWN or None,
             "entities": entities(memory.information),
             "decay": decay_class(memory),
-            "outcomes": sum(each.reports for each in memory.outcomes.values()),
+            "outcomes": sum(each.reports for each in counted_outcomes(memory)),
             **self.measurer.of(memory)._asdict(),
         }
 

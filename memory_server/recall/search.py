@@ -121,7 +121,8 @@ class MemoryFinder:
     measurer: Measurer
 
     def find(self, scope: Scope, search: MemorySearch) -> SearchOutcome:
-        where = AllOf(to_filter(scope, search.selection, self.anchors, self.identities, self.measurer), unexpired())
+        current = None if search.selection.lifecycle == "expired" else unexpired()
+        where = AllOf(to_filter(scope, search.selection, self.anchors, self.identities, self.measurer), current)
         pool = SearchPool(self.repository, where)
         if pool.empty:
             return SearchOutcome()

@@ -12,7 +12,7 @@ from memory_server.model.memory import KEY, TRANSCRIPT, Lifecycle
 from memory_server.model.periods import Period, checked_period, read_age
 from memory_server.recall.conditions import parse_conditions
 from memory_server.recall.identities import NameGroups
-from memory_server.storage.filters import in_states
+from memory_server.storage.filters import in_states, unexpired
 from memory_server.storage.points import LIFECYCLE_STATES, entity_key, label_key, metadata_key
 from moorings_core.anchors.model import AnchorStatus
 from moorings_core.memory_schema import HAPPENED_AT, KEYS, TYPE, UPDATED_AT, WORKSPACE
@@ -36,7 +36,7 @@ class Selection:
     conditions: Payload | None = None
     since: str | None = None
     until: str | None = None
-    lifecycle: Lifecycle | Literal["any"] = "active"
+    lifecycle: Lifecycle | Literal["any", "expired"] = "active"
     path: str | None = None
     symbol: str | None = None
     anchor_status: AnchorStatus | None = None
@@ -61,9 +61,11 @@ def to_filter(
     *,
     by_event: bool = False,
 ) -> Filter:
-    """Expiry is left to the caller: a list of the archive shows what has expired, and a search never does."""
+    """Expiry is left to the caller: a list of the archive shows what has expired, and a search only if asked."""
     chosen, types = selection, [kind.lower() for kind in selection.types]
     states: Sequence[str] = LIFECYCLE_STATES if chosen.lifecycle == "any" else [chosen.lifecycle]
+    if chosen.lifecycle == "expired":
+        states = ["active", "archived"]  # curation archives what has expired
     if chosen.lifecycle == "active" and chosen.with_transcripts:
         states = [TRANSCRIPT] if types == [TRANSCRIPT] else ["active", TRANSCRIPT]
     keyed = {"scope": chosen.scope, "scope_id": chosen.scope_id, "session_id": chosen.session_id, KEY: chosen.key}
@@ -72,10 +74,11 @@ def to_filter(
     workspaces = checked_workspaces(chosen.workspaces)
     where = AllOf(
         in_states(scope, *states),
+        Not(unexpired()) if chosen.lifecycle == "expired" else None,
         Not(Eq(TYPE, TRANSCRIPT)) if chosen.lifecycle != "active" and not chosen.with_transcripts else None,
         In(TYPE, types) if types else None,
         Eq(KEYS, label_key("topic", chosen.topic)) if chosen.topic else None,
-        *(Eq(KEYS, label_key("tag", tag)) for tag in chosen.tags),
+        *(In(KEYS, [label_key("tag", tag), label_key("tag", tag.removeprefix("#"))]) for tag in chosen.tags),
         In(WORKSPACE, workspaces) if workspaces else None,
         *(Eq(KEYS, metadata_key(name, value)) for name, value in keyed.items() if value),
         In(KEYS, list(map(entity_key, identities.names_of(chosen.entity)))) if chosen.entity else None,

@@ -109,6 +109,11 @@ class LinkGraph:
         )
         return [edge for edge in edges if edge.target in ends and link_type in (None, edge.type)]
 
+    def reinstate(self, ids: Collection[str]) -> None:
+        """Remove the links that say that these memories are superseded."""
+        sources = {edge.source for edge in self.incoming(ids) if edge.type == "supersedes"}
+        self._repository.update_each(sources, without_links(lambda link: link.to in ids and link.type == "supersedes"))
+
     def forget(self, ids: Sequence[str]) -> None:
         """Remove the links to memories that are gone."""
         gone = set(ids)

@@ -19,7 +19,7 @@ Ordering = Literal["recent", "timeline"]
 Rank = tuple[float, float, str]
 """An item's place in a list: what it is sorted by, what breaks a tie, and its id."""
 T = TypeVar("T")
-_BAD_CURSOR = "'cursor' must be the next_cursor of an earlier reply. Leave it out to start."
+BAD_CURSOR = "'cursor' must be the next_cursor of an earlier reply. Leave it out to start."
 
 
 class Page(NamedTuple):
@@ -62,6 +62,26 @@ def list_page(
     return Page(found[:limit], cursor_at(found[limit], order) if len(found) > limit else None)
 
 
+def page_before(
+    repository: Repository, where: Filter, limit: int, cursor: str, order: Ordering = "recent"
+) -> tuple[int, str | None]:
+    """How many memories come before a cursor, and the cursor of the page that ends there."""
+    key, newest_first = (UPDATED_AT, True) if order == "recent" else (HAPPENED_AT, False)
+    moment, start = _read(cursor)
+
+    def tied(time: str) -> list[tuple[str, str]]:
+        points = repository.select(AllOf(where, Between(key, gte=time, lte=time)))
+        return [(time, point.id) for point in points]
+
+    same_time = [each for each in tied(moment) if each[1] < start]
+    sooner = AllOf(where, Between(key, gt=moment) if newest_first else Between(key, lt=moment))
+    points, _ = repository.scroll(sooner, limit, order=Order(key, not newest_first))
+    nearest = [(_time(each, order), each.id) for each in map(from_point, points)]
+    before = sorted({*same_time, *nearest, *(tied(nearest[-1][0]) if nearest else ())})
+    before.sort(key=lambda each: each[0], reverse=newest_first)
+    return repository.count(sooner) + len(same_time), "_".join(before[-limit:][0]) if before else None
+
+
 def ranked_page(items: Iterable[tuple[Rank, T]], limit: int, cursor: str | None) -> tuple[list[T], list[str]]:
     """The first items from the cursor on, and the cursor at each of them and at the next, if there is one."""
     if cursor:
@@ -69,7 +89,7 @@ def ranked_page(items: Iterable[tuple[Rank, T]], limit: int, cursor: str | None)
             value, tie, name = cursor.removeprefix("r").split("_")
             start = float(value), float(tie), name
         except ValueError:
-            raise MooringsError(_BAD_CURSOR) from None
+            raise MooringsError(BAD_CURSOR) from None
         items = (item for item in items if item[0] >= start)
     first = heapq.nsmallest(limit + 1, items, key=lambda item: item[0])
     return [item for _, item in first[:limit]], ["r" + "_".join(map(str, rank)) for rank, _ in first]
@@ -84,4 +104,4 @@ def _read(cursor: str) -> tuple[str, str]:
     try:
         return checked_time(moment, "cursor"), str(uuid.UUID(start))
     except (ValueError, MooringsError):
-        raise MooringsError(_BAD_CURSOR) from None
+        raise MooringsError(BAD_CURSOR) from None

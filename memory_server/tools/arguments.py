@@ -1,5 +1,6 @@
 """What several tools share: their arguments, and the caller's view."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ from moorings_core.serving.arguments import Arguments
 from moorings_core.serving.tools import Effect, Reply, Tier, Tool
 
 _CENTURY_SECONDS = 100 * 365 * 86_400
+_LINES = re.compile(r"(?:(?P<symbol>.+)@)?(?P<line>\d+)(?:-(?P<end_line>\d+))?")
 
 Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Label = Annotated[str, Field(max_length=256)]
@@ -49,25 +51,28 @@ class AnchorArguments(Arguments):
     path: Name | None = None
     symbol: Name | None = None
     line: Annotated[int, Field(gt=0)] | None = None
+    end_line: Annotated[int, Field(gt=0)] | None = None
 
     def request(self) -> AnchorRequest:
-        return AnchorRequest(self.path, self.symbol, self.line)
+        return AnchorRequest(self.path, self.symbol, self.line, self.end_line)
+
+
+def spelled_anchor(anchor: Any) -> Any:
+    """Read PATH, PATH:SYMBOL, PATH:LINE, PATH:START-END or PATH:SYMBOL@LINE, as on the command line."""
+    if not isinstance(anchor, str):
+        return anchor
+    colon = anchor.find(":", 2 if anchor[1:3] in (":\\", ":/") else 0)  # past a Windows drive
+    path, place = (anchor, "") if colon < 0 else (anchor[:colon], anchor[colon:].lstrip(":"))
+    lines = _LINES.fullmatch(place)
+    return {"path": path} | (lines.groupdict() if lines else {"symbol": place})
 
 
 def spelled_anchors(given: dict[str, Any]) -> dict[str, Any]:
-    """Read an anchor that is spelled PATH, PATH:SYMBOL or PATH:LINE, as on the command line."""
-
-    def read(anchor: Any) -> Any:
-        if not isinstance(anchor, str):
-            return anchor
-        colon = anchor.find(":", 2 if anchor[1:3] in (":\\", ":/") else 0)  # past a Windows drive
-        path, place = (anchor, "") if colon < 0 else (anchor[:colon], anchor[colon:].lstrip(":"))
-        return {"path": path, "line" if place.isdecimal() else "symbol": place}
-
+    """The arguments, with each of `anchors` that is spelled as text read."""
     anchors = given.get("anchors")
     if isinstance(anchors, str) and anchors.strip()[:1] not in "[{":
         anchors = [part.strip() for part in anchors.split(",")]
-    return given | {"anchors": list(map(read, anchors))} if isinstance(anchors, list) else given
+    return given | {"anchors": list(map(spelled_anchor, anchors))} if isinstance(anchors, list) else given
 
 
 class SelectionArguments(RepoArguments):
@@ -86,7 +91,7 @@ class SelectionArguments(RepoArguments):
     )
     since: Name | None = Field(None, description="1h, 24h, 7d, 30d or an ISO time.")
     until: Name | None = None
-    state: Literal["active", "archived", "superseded", "candidate", "any"] = "active"
+    state: Literal["active", "archived", "superseded", "candidate", "expired", "any"] = "active"
     path: Name | None = Field(None, description="Anchored here.")
     symbol: Name | None = None
     anchor_status: AnchorStatus | None = None

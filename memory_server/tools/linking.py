@@ -71,6 +71,8 @@ def memory_link(arguments: _LinkArguments, memories: Memories) -> Reply:
     if source.id == target.id:
         raise MooringsError("A memory cannot be linked to itself.")
     if arguments.type == "supersedes":
+        if source.expired:
+            raise MooringsError(f"{source.id} has expired, so it can replace no other. Restore it first.")
         source = memories.writer.supersede(source, [target.id])
     else:
         source = memories.repository.update(source.id, with_link(target.id, arguments.type, arguments.weight))

@@ -10,12 +10,14 @@ from memory_server.memories import Memories
 from memory_server.model.memory import TRANSCRIPT, Memory
 from memory_server.recall.conversations import SUMMARY_TYPES, conversations, summaries
 from memory_server.recall.presenting import BUDGET_TOKENS
+from memory_server.recall.search import MemorySearch
 from memory_server.recall.selection import Selection
-from memory_server.storage.listing import Rank, cursor_at, ranked_page
+from memory_server.storage.listing import BAD_CURSOR, Rank, cursor_at, page_before, ranked_page
 from memory_server.tools.arguments import Budget, Label, Name, SelectionArguments
+from moorings_core import limits
 from moorings_core.errors import MooringsError
 from moorings_core.repos.scope import Scope
-from moorings_core.serving.arguments import Limit
+from moorings_core.serving.arguments import Limit, QueryText
 from moorings_core.serving.budget import fitting
 from moorings_core.serving.tools import Reply
 from moorings_core.store.filters import AnyOf
@@ -28,6 +30,8 @@ _Rows = tuple[list[Reply], list[str]]
 
 class _ListArguments(SelectionArguments):
     key: Label | None = Field(None, description="Stored under this key.")
+    query: QueryText | None = Field(None, description="Page through its best matches. None counts as recalled.")
+    count: bool = Field(False, description="Add total, offset and previous_cursor. For a query, recent or timeline.")
     limit: Limit = 20
     cursor: Name | None = Field(None, description="The next_cursor of the page before.")
     order: Literal["recent", "timeline", "strongest", "weakest", "most_recalled"] = Field(
@@ -43,15 +47,52 @@ class _ListArguments(SelectionArguments):
 
 
 def memory_list(arguments: _ListArguments, memories: Memories) -> Reply:
-    """List memories without a query: recent activity, a timeline, conversations, or whatever matches the filters."""
-    rows = _conversations if arguments.group_by else _memories
-    shown, cursors = rows(arguments, memories, memories.scope(arguments.repo))
+    """List memories a page at a time: recent activity, a timeline, conversations, or whatever matches the filters."""
+    scope = memories.scope(arguments.repo)
+    if arguments.query and (arguments.group_by or arguments.order != "recent"):
+        raise MooringsError("memory_list: a query lists the best first. Leave out 'order' and 'group_by'.")
+    if arguments.query:
+        (shown, cursors), about = _matches(arguments, memories, scope, arguments.query)
+    else:
+        about = _position(arguments, memories, scope) if arguments.count else {}
+        shown, cursors = (_conversations if arguments.group_by else _memories)(arguments, memories, scope)
     kept = fitting(shown, arguments.budget_tokens)
-    reply = {"results": kept, "next_cursor": cursors[len(kept)] if len(cursors) > len(kept) else None}
+    reply = {"results": kept, "next_cursor": cursors[len(kept)] if len(cursors) > len(kept) else None} | about
     if len(kept) == len(shown):
         return reply
     advice = "The page was cut to fit budget_tokens. Pass next_cursor as 'cursor' to continue."
-    return reply | {"truncated": True, "warnings": [advice]}
+    return reply | {"truncated": True, "warnings": [*about.get("warnings", ()), advice]}
+
+
+def _position(arguments: _ListArguments, memories: Memories, scope: Scope) -> Reply:
+    """Where the page lies in the whole list."""
+    order, repository = arguments.order, memories.repository
+    if arguments.group_by or (order != "recent" and order != "timeline"):
+        raise MooringsError("memory_list: 'count' goes with a query, or with memories in the order recent or timeline.")
+    where, cursor = memories.where(scope, arguments.selection(), order), arguments.cursor
+    offset, previous = page_before(repository, where, arguments.limit, cursor, order) if cursor else (0, None)
+    return {"total": repository.count(where), "offset": offset, "previous_cursor": previous}
+
+
+def _matches(arguments: _ListArguments, memories: Memories, scope: Scope, query: str) -> tuple[_Rows, Reply]:
+    """Every page runs the same search, so a cursor is a place in its results."""
+    cursor, limit = arguments.cursor or "0", arguments.limit
+    if not cursor.isdecimal():
+        raise MooringsError(BAD_CURSOR)
+    search = MemorySearch([query], arguments.selection(), limits.RESULTS, include_private=arguments.include_private)
+    matches, suggestion, warnings = memories.find(scope, search)
+    if len(matches) == limits.RESULTS:
+        warnings = [
+            *warnings,
+            f"Only the best {limits.RESULTS} matches are listed. Add words or filters to see others.",
+        ]
+    start = min(int(cursor), len(matches))
+    about: Reply = {"suggestion": suggestion, "warnings": list(warnings)}
+    if arguments.count:
+        previous = str(max(start - limit, 0)) if start else None
+        about |= {"total": len(matches), "offset": start, "previous_cursor": previous}
+    shown = _shown(arguments, memories, scope, [each.memory for each in matches[start : start + limit]])
+    return (shown, list(map(str, range(start, len(matches))))), about
 
 
 def _memories(arguments: _ListArguments, memories: Memories, scope: Scope) -> _Rows:

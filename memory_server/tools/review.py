@@ -1,7 +1,6 @@
 """Tools for what needs a decision: review, merge, history and status."""
 
 from collections import Counter
-from itertools import islice
 
 from pydantic import Field
 
@@ -12,7 +11,7 @@ from memory_server.organising.status import status
 from memory_server.recall.presenting import BUDGET_TOKENS
 from memory_server.recall.selection import Selection
 from memory_server.storage.links import Direction
-from memory_server.tools.arguments import Budget, Ids, Name, Names, RepoArguments, Share
+from memory_server.tools.arguments import Budget, Ids, Label, Name, Names, RepoArguments, Share
 from memory_server.writing.writer import DUPLICATE
 from moorings_core import limits
 from moorings_core.errors import MooringsError
@@ -25,6 +24,7 @@ _PAIRS = ("duplicates", "contradictions")
 _USUAL = ("candidates", "anchors", "proposals", *_PAIRS)
 _SECTIONS = (*_USUAL, "quality", "accepted")
 _PROPOSALS: dict[str, proposals.State] = {"proposals": "waiting", "accepted": "accepted"}
+_CANDIDATES = Selection(lifecycle="candidate")
 _SUCCESSION: dict[str, Direction] = {"supersedes": "out", "superseded_by": "in"}
 
 
@@ -39,9 +39,14 @@ class _ReviewArguments(RepoArguments):
     cursor: Name | None = Field(None, description="To look for pairs among older memories.")
     action: Name | None = Field(
         None,
-        description="Settle 'ids' in place of listing: confirm, retire, restore, accept, reject, undo or keep_both.",
+        description="Settle 'ids' in place of listing: confirm, retire, restore, accept, reject, undo, keep_both "
+        "or undo_outcome.",
     )
     ids: list[Name] = Field([], max_length=limits.BATCH)
+    seen: list[Name] | None = Field(
+        None, max_length=limits.BATCH, description="With confirm: each `change` that you read. Any other is refused."
+    )
+    report_id: Label | None = Field(None, description="With undo_outcome: the one that memory_outcome was given.")
     budget_tokens: Budget = BUDGET_TOKENS
 
 
@@ -62,18 +67,21 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
     likely contradictions. Settle them with an action here, memory_update, memory_merge or a supersedes link."""
     scope = memories.scope(arguments.repo)
     if arguments.action or arguments.ids:
-        return _act(memories, scope, (arguments.action or "").strip().lower(), arguments.ids)
+        return _act(memories, scope, arguments)
     names = [name.lower() for name in arguments.section] or _USUAL
     if unknown := set(names) - {*_SECTIONS}:
         raise MooringsError(f"There is no section {min(unknown)!r}. They are: {', '.join(_SECTIONS)}.")
     found = {"candidates": _candidates(memories, scope, arguments.limit + 1)} if "candidates" in names else {}
     flagged = _flagged(memories, scope) if "anchors" in names else []
+    totals = {name: memories.repository.count(memories.where(scope, _CANDIDATES)) for name in found}
     if "anchors" in names:
+        totals["anchors"] = len({each.memory.id for each in flagged})
         found["anchors"] = memories.present.for_review(scope, flagged, arguments.limit + 1)
     for name, state in _PROPOSALS.items():
         if name in names:
-            listed = islice(proposals.listed(memories, scope, state), arguments.limit + 1)
-            found[name] = [proposals.shown(memories, scope, *each) for each in listed]
+            listed = list(proposals.listed(memories, scope, state))
+            totals[name] = len(listed)
+            found[name] = [proposals.shown(memories, scope, *each) for each in listed[: arguments.limit + 1]]
     if "quality" in names:
         found["quality"] = quality.findings(memories, scope, arguments.limit + 1)
     cursor = None
@@ -81,6 +89,7 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
         pairs = review.find_pairs(memories, scope, arguments.threshold, arguments.cursor)
         cursor = pairs.next_cursor
         for name in wanted:
+            totals[name] = len(getattr(pairs, name))
             found[name] = [_pair(memories, scope, pair) for pair in getattr(pairs, name)[: arguments.limit + 1]]
     share = arguments.budget_tokens // max(1, sum(map(bool, found.values())))
     kept = {name: fitting(items[: arguments.limit], share) for name, items in found.items()}
@@ -88,6 +97,7 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
     return {
         **kept,
         "count": sum(map(len, kept.values())),
+        "totals": {name: total for name, total in totals.items() if total} or None,
         "attention_counts": _attention_counts(flagged) if flagged else None,
         "next_cursor": cursor,
         "truncated": bool(cut) or None,
@@ -96,7 +106,7 @@ def memory_review(arguments: _ReviewArguments, memories: Memories) -> Reply:
 
 
 def memory_merge(arguments: _MergeArguments, memories: Memories) -> Reply:
-    """Join memories into the first, with their tags, anchors and links. The others stay in its history."""
+    """Join memories into the first, with their metadata, anchors and links. The others stay in its history."""
     scope = memories.scope(arguments.repo)
     memory = review.merge(memories, arguments.ids, arguments.information)
     [shown] = memories.present.listed(scope, [memory])
@@ -135,9 +145,10 @@ def memory_status(arguments: RepoArguments, memories: Memories) -> Reply:
     return status(memories, memories.scope(arguments.repo))
 
 
-def _act(memories: Memories, scope: Scope, action: str, ids: list[str]) -> Reply:
+def _act(memories: Memories, scope: Scope, arguments: _ReviewArguments) -> Reply:
+    action, ids = (arguments.action or "").strip().lower(), arguments.ids
     memories.caller.principal.require("write", "Settling a review")
-    actions = review.actions(memories)
+    actions = review.actions(memories, arguments.seen, arguments.report_id)
     if action not in (known := actions | proposals.ACTIONS) or not ids:
         raise MooringsError(f"memory_review: give 'ids' and an 'action', one of {', '.join(known)}.")
     named = proposals.by_ids(memories, ids) if action in proposals.ACTIONS else {}
@@ -156,7 +167,7 @@ def _act(memories: Memories, scope: Scope, action: str, ids: list[str]) -> Reply
 
 
 def _candidates(memories: Memories, scope: Scope, limit: int) -> list[Reply]:
-    page = memories.page(scope, Selection(lifecycle="candidate"), limit)
+    page = memories.page(scope, _CANDIDATES, limit)
     return memories.present.listed(scope, page.memories)
 
 

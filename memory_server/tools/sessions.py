@@ -22,6 +22,7 @@ class _OutcomeArguments(Arguments):
     signal: Share = Field(description="1 it helped, 0 it misled.")
     weight: float = Field(1, gt=0, le=10)
     source: Label = Field("", description="What showed it: tests, user…")
+    report_id: Label | None = Field(None, description="Counts it once, and allows undo.")
 
 
 class _ContextArguments(RepoArguments):
@@ -64,7 +65,9 @@ class _SessionArguments(RepoArguments):
 def memory_outcome(arguments: _OutcomeArguments, memories: Memories) -> Reply:
     """Report whether memories that you acted on helped. Helpful ones rank higher; misleading ones fade."""
     memories.hours.note()
-    updated = record_outcome(memories.repository, arguments.ids, arguments.signal, arguments.weight, arguments.source)
+    updated = record_outcome(
+        memories.repository, arguments.ids, arguments.signal, arguments.weight, arguments.source, arguments.report_id
+    )
     return {"results": [{"id": each.id, "confidence": round(confidence(each), 3)} for each in updated]}
 
 

@@ -17,6 +17,7 @@ from memory_server.tools.arguments import (
     RepoArguments,
     Seconds,
     Share,
+    spelled_anchor,
     spelled_anchors,
     write_scope,
 )
@@ -24,7 +25,7 @@ from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
 from moorings_core import limits
 from moorings_core.errors import MooringsError
-from moorings_core.serving.arguments import Arguments
+from moorings_core.serving.arguments import Arguments, validate
 from moorings_core.serving.tools import Reply
 
 _YEAR_HOURS = 365 * 24
@@ -74,8 +75,11 @@ class _UpdateArguments(RepoArguments):
     information: str | None = None
     metadata: dict[str, Any] = Field({}, description="Merged in; lists are replaced.")
     anchors: Anchors | None = Field(None, description="Replaces them.")
+    add_anchors: Names = Field([], description="PATH:SYMBOL")
+    drop_anchors: Names = Field([], description="Their ids.")
     clear: Names = Field([], description="Metadata keys to remove.")
     confirm: bool = Field(False, description="It still holds for the changed code.")
+    seen: Names | None = Field(None, description="Confirm only these `change` ids.")
     ttl_seconds: Seconds | None = None
     permanent: bool = Field(False, description="Never expire or fade.")
     boost_hours: float | None = Field(None, ge=0, le=_YEAR_HOURS, description="Rank it higher for so long.")
@@ -141,6 +145,11 @@ def memory_update(arguments: _UpdateArguments, memories: Memories) -> Reply:
         arguments.state,
         arguments.if_revision,
         boost_hours=arguments.boost_hours,
+        add_anchors=[
+            validate(AnchorArguments, spelled_anchor(each), "memory_update").request() for each in arguments.add_anchors
+        ],
+        drop_anchors=arguments.drop_anchors,
+        seen=arguments.seen,
     )
     if edit == Edit(if_revision=arguments.if_revision):
         raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")

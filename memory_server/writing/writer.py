@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from memory_server.anchoring.anchors import Anchors
@@ -10,7 +11,7 @@ from memory_server.model.checks import check_size, checked_metadata, checked_tex
 from memory_server.model.memory import BOOSTED_UNTIL, DEFAULT_METADATA, KEY, TRANSCRIPT, Lifecycle, Memory
 from memory_server.model.private import split_private, whole_text
 from memory_server.recall.similarity import Similar, Similarity
-from memory_server.storage.links import with_link
+from memory_server.storage.links import LinkGraph, with_link
 from memory_server.storage.points import metadata_key, text_key
 from memory_server.storage.repository import Repository, UnknownMemoryError
 from moorings_core import clock, schema
@@ -67,6 +68,11 @@ class Edit:
     """What `metadata.repo` means to the caller."""
     boost_hours: float | None = None
     """0 ends a boost."""
+    add_anchors: Sequence[AnchorRequest] = ()
+    drop_anchors: Sequence[str] = ()
+    """By id."""
+    seen: Sequence[str] | None = None
+    """The only changes of code that `confirm` may vouch for."""
 
 
 class Stored(NamedTuple):
@@ -157,7 +163,11 @@ class MemoryWriter:
         replacing = edit.anchors is not None or "anchors" in edit.clear
         # Where the anchors are given, they are the whole list: else one that the text names could never be removed.
         named = "" if replacing or text is None or before.type == _CHECKPOINT else split_private(text)[0]
-        bound = self.anchors.bind(scope, edit.anchors or (), named) if edit.anchors or named else []
+        wanted, dropped = (
+            [*(edit.anchors or ()), *edit.add_anchors],
+            self.anchors.shown_as(scope, before, edit.drop_anchors),
+        )
+        bound = self.anchors.bind(scope, wanted, "" if dropped else named) if wanted or named else []
         bound = self.anchors.keeping_doubts(scope, before, bound)
 
         def change(current: Memory) -> Memory:
@@ -173,29 +183,36 @@ class MemoryWriter:
                 memory = replace(memory, information=information, private=private)
             if edit.lifecycle:
                 memory = with_lifecycle(memory, edit.lifecycle)
-            memory = (replace(memory, anchors=()) if replacing else memory).with_anchors(bound)
+            kept = () if replacing else tuple(each for each in memory.anchors if each.id not in dropped)
+            memory = replace(memory, anchors=kept).with_anchors(bound)
             if edit.confirm and memory.anchors:
-                memory = self.anchors.confirmed(scope, memory)
+                memory = self.anchors.confirmed(scope, memory, edit.seen)
             return memory
 
         dense = None
         if text is not None:
             metadata = before.metadata | changes | {"type": changes.get("type") or before.type}
             dense = self.similarity.embed(replace(before, information=split_private(text)[0], metadata=metadata))
-        return self.repository.update(before.id, change, None if before.private else dense)
+        with self.repository.batch():
+            updated = self.repository.update(before.id, change, None if before.private else dense)
+            if edit.lifecycle == "active":
+                LinkGraph(self.repository).reinstate([updated.id])
+        return updated
 
     def supersede(self, memory: Memory, older: Iterable[str]) -> Memory:
-        """The link is made first, so that nothing leaves search without a successor."""
-        replaced = list(map(self.repository.require, older))
+        """The link is made first, so that nothing leaves search without a successor.
+
+        Only an active memory supersedes, and nothing is left superseding it, so no cycle can form.
+        """
+        replaced = [each for each in map(self.repository.require, older) if each.id != memory.id]
         for each in replaced:
             self.repository.access.check_change(each)
         with self.repository.batch():
-            for old in (each.id for each in replaced):
-                if old != memory.id:
-                    if memory.lifecycle == "superseded":
-                        raise MooringsError(f"{memory.id} is itself superseded. Restore it with memory_update first.")
-                    memory = self.repository.update(memory.id, with_link(old, "supersedes"))
-                    self.repository.update(old, lambda current: with_lifecycle(current, "superseded"))
+            for old in replaced:
+                memory = self.repository.update(memory.id, partial(_superseding, old.id))
+                self.repository.update(old.id, lambda current: with_lifecycle(current, "superseded"))
+            if replaced:
+                LinkGraph(self.repository).reinstate([memory.id])
         return memory
 
     def absorb(self, memory: Memory, other: Memory) -> Memory:
@@ -340,6 +357,13 @@ class MemoryWriter:
             return self._renew(replace(reworded, metadata=own | current.metadata), memory)
 
         return Stored(self.repository.update(twin.memory.id, reword), "merged")
+
+
+def _superseding(old: str, memory: Memory) -> Memory:
+    if memory.lifecycle != "active":
+        state = "a candidate" if memory.lifecycle == "candidate" else memory.lifecycle
+        raise MooringsError(f"{memory.id} is itself {state}, so it can replace no other. Make it active first.")
+    return with_link(old, "supersedes")(memory)
 
 
 def _key_owner(memory: Memory) -> str:

@@ -60,7 +60,7 @@ def remember(
 
     Args:
         text: What to remember, or `-` to read it from standard input.
-        at: The code that it is about: PATH, PATH:SYMBOL or PATH:LINE.
+        at: The code that it is about: PATH, PATH:SYMBOL, PATH:LINE or PATH:START-END.
         supersedes: The id of a memory that it replaces.
         key: Replace the memory that has this key, keeping its history.
         ttl: Seconds until it expires.
@@ -181,8 +181,11 @@ def update(
     text: str | None = None,
     *,
     at: Many = None,
+    add_at: Many = None,
+    drop_anchor: Many = None,
     clear: Many = None,
     confirm: Flag = False,
+    seen: Many = None,
     ttl: float | None = None,
     permanent: Flag = False,
     boost_hours: float | None = None,
@@ -193,9 +196,12 @@ def update(
 
     Args:
         text: Its new text.
-        at: Its new anchors: PATH, PATH:SYMBOL or PATH:LINE.
+        at: Its new anchors: PATH, PATH:SYMBOL, PATH:LINE or PATH:START-END.
+        add_at: An anchor to add to those that it has.
+        drop_anchor: The id of an anchor to remove, from `memory get --json`.
         clear: A metadata key to remove, or `anchors`.
         confirm: It still holds for the changed code.
+        seen: Confirm only if its code has no change but this one, a `change` from `memory get --json`.
         ttl: Seconds until it expires.
         permanent: It never expires or fades.
         boost_hours: Rank it higher for so long. 0 ends a boost.
@@ -203,6 +209,9 @@ def update(
     options = {
         "clear": clear,
         "confirm": confirm,
+        "seen": seen,
+        "add_anchors": _places(add_at),
+        "drop_anchors": drop_anchor,
         "ttl_seconds": ttl,
         "permanent": permanent,
         "boost_hours": boost_hours,
@@ -236,13 +245,21 @@ def history(id: str, *, before: int | None = None, private: Flag = False, common
     common.run("memory_history", show, id=id, before=before, include_private=private, budget_tokens=_BUDGET_TOKENS)
 
 
-def outcome(*ids: str, signal: float, weight: float = 1, source: str = "cli", common: Common = COMMON) -> None:
+def outcome(
+    *ids: str,
+    signal: float,
+    weight: float = 1,
+    source: str = "cli",
+    report_id: str | None = None,
+    common: Common = COMMON,
+) -> None:
     """Report whether memories helped.
 
     Args:
         signal: From 0 (it misled) to 1 (it helped).
+        report_id: A name for this report, which then counts once however often it is sent, and can be undone.
     """
-    common.run("memory_outcome", show_rows, ids=ids, signal=signal, weight=weight, source=source)
+    common.run("memory_outcome", show_rows, ids=ids, signal=signal, weight=weight, source=source, report_id=report_id)
 
 
 def context(

@@ -38,6 +38,7 @@ def register(group: App) -> None:
         graph,
         review,
         merge,
+        undo_outcome,
         curate,
         status,
         workspaces,
@@ -155,6 +156,15 @@ def merge(*ids: str, text: str | None = None, common: Common = COMMON) -> None:
         text: The joint text. Default: that of the first.
     """
     common.run("memory_merge", show_memory, ids=ids, information=text)
+
+
+def undo_outcome(*ids: str, report_id: str, common: Common = COMMON) -> None:
+    """Take back an outcome.
+
+    Args:
+        report_id: The one that it was reported under.
+    """
+    common.run("memory_review", show_fields, action="undo_outcome", ids=ids, report_id=report_id)
 
 
 def curate(*, dry_run: Flag = False, propose: Flag = False, repo: Repo = None, common: Common = COMMON) -> None:

@@ -77,7 +77,7 @@ class Filters:
     since: str | None = None
     """1h, 24h, 7d, 30d or an ISO 8601 time."""
     until: str | None = None
-    state: Literal["active", "archived", "superseded", "candidate", "any"] | None = None
+    state: Literal["active", "archived", "superseded", "candidate", "expired", "any"] | None = None
     path: str | None = None
     """Anchored to this file or folder."""
     symbol: str | None = None

@@ -9,7 +9,7 @@ from moorings_core import lexical, schema
 from moorings_core.anchors.code import CodeView, FileSymbols
 from moorings_core.anchors.following import snapshot_of
 from moorings_core.anchors.likeness import parameters
-from moorings_core.anchors.model import Anchor, SymbolLocation
+from moorings_core.anchors.model import LINES, Anchor, SymbolLocation
 from moorings_core.credentials import find_credential
 from moorings_core.errors import MooringsError
 from moorings_core.repos.registry import Checkout
@@ -17,6 +17,8 @@ from moorings_core.repos.registry import Checkout
 _SEPARATOR = re.compile(r"::|->|(?<=\w)[#:\\](?=\w)")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _LISTED = 10
+_SAME_FILE_NAME = 0.8
+"""Higher than for a symbol, since files share their extension."""
 
 
 class AmbiguousAnchorError(MooringsError):
@@ -42,19 +44,26 @@ def path_from_root(checkout: Checkout | None, path: str) -> str:
     return posixpath.relpath("/" + path, "/" + prefix) if prefix and path else path
 
 
-def request(checkout: Checkout | None, path: str | None, symbol: str | None, line: int | None) -> Anchor:
+def request(
+    checkout: Checkout | None, path: str | None, symbol: str | None, line: int | None, end_line: int | None = None
+) -> Anchor:
     """An anchor that is not yet bound."""
     path, symbol = path_from_top(checkout, path) if path else "", (symbol or "").strip()
     if not path and (line or not symbol):
         raise MooringsError("An anchor needs the path of a file, a symbol, or a path with a symbol or a line.")
     if find_credential(f"{path} {symbol}"):
         raise MooringsError("An anchor holds what looks like a credential. Name a file or a symbol.")
-    return Anchor(id=_id(path, symbol, str(line or "")), path=path, symbol=symbol, line=line or 0)
+    if end_line and not (line and line <= end_line):
+        raise MooringsError("An anchor's range needs a first line that is not after its last.")
+    lines = "-".join(str(each) for each in (line, end_line) if each)
+    return Anchor(id=_id(path, symbol, lines), path=path, symbol=symbol, line=line or 0, end_line=end_line or 0)
 
 
 def bound(view: CodeView, location: SymbolLocation, *, auto: bool = False) -> Anchor | None:
     seen = snapshot_of(view, location)
-    wanted = Anchor(id=_id(*location.place, parameters(location.symbol.signature, location.symbol.name)), auto=auto)
+    symbol = location.symbol
+    among_namesakes = symbol.fingerprint if symbol.kind == LINES else parameters(symbol.signature, symbol.name)
+    wanted = Anchor(id=_id(*location.place, among_namesakes), auto=auto)
     return wanted.confirmed(seen, view.checkout.repo) if seen else None
 
 
@@ -70,7 +79,7 @@ def find(view: CodeView, wanted: Anchor) -> SymbolLocation | None:
         if len({location.path for location in locations}) == 1:
             locations = [location for location in locations if location.symbol.qualified == wanted.symbol] or locations
     elif wanted.line and len(paths) == 1:
-        locations = [_around(file, wanted.line) for file in view.files(paths)]
+        locations = [_around(file, wanted.line, wanted.end_line) for file in view.files(paths)]
     else:
         locations = [file.whole for file in view.files(paths[: _LISTED + 1])]
     if len(locations) > 1:
@@ -85,7 +94,9 @@ def find(view: CodeView, wanted: Anchor) -> SymbolLocation | None:
 
 def near_misses(view: CodeView, wanted: Anchor) -> tuple[SymbolLocation, ...]:
     """What a writer may have meant by something that is not there."""
-    files = view.files((paths_like(view, wanted.path) or view.named_like(wanted.path))[:_LISTED])
+    files = view.files(
+        (paths_like(view, wanted.path) or view.named_like(wanted.path) or _misspelt(view, wanted.path))[:_LISTED]
+    )
     if not wanted.symbol:
         return tuple(file.whole for file in files)
     locations = [location for file in files for location in file.locations]
@@ -163,10 +174,25 @@ def _holds(location: SymbolLocation, line: int) -> bool:
     return location.symbol.start_line <= line <= location.symbol.end_line
 
 
-def _around(file: FileSymbols, line: int) -> SymbolLocation:
+def _misspelt(view: CodeView, path: str) -> list[str]:
+    """The files of its folder that have nearly its name."""
+    folder, name = posixpath.split(path)
+    beside = [posixpath.basename(each) for each in view.hashes if each.rpartition("/")[0] == folder] if name else []
+    return [posixpath.join(folder, each) for each in difflib.get_close_matches(name, beside, cutoff=_SAME_FILE_NAME)]
+
+
+def _around(file: FileSymbols, line: int, end_line: int) -> SymbolLocation:
+    """The innermost symbol around a line or a range. Failing that, a range is its own lines, and a line its file."""
     if not _holds(file.whole, line):
         raise MooringsError(f"{file.whole.path} has no line {line}.")
     around = [location for location in file.locations if _holds(location, line)]
+    if end_line:
+        span = file.span(line, end_line)
+        first, last = span.symbol.start_line, span.symbol.end_line
+        around = [location for location in file.locations if _holds(location, first) and _holds(location, last)]
+        source, clipped = file.source(span.symbol)
+        if not around and source.strip() and not clipped:
+            return span
     return min(around, key=lambda location: location.symbol.end_line - location.symbol.start_line, default=file.whole)
 
 

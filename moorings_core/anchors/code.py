@@ -4,11 +4,13 @@ import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from moorings_core import schema
 from moorings_core.anchors.documentation import comment_above
 from moorings_core.anchors.likeness import Features, features
-from moorings_core.anchors.model import FILE, SymbolLocation, SymbolSnapshot
+from moorings_core.anchors.lines import find_lines, lines_fingerprint
+from moorings_core.anchors.model import FILE, LINES, SymbolLocation, SymbolSnapshot
 from moorings_core.code_points import IndexedFile
 from moorings_core.outline import Symbol
 from moorings_core.repos.registry import Checkout
@@ -38,14 +40,28 @@ class FileSymbols:
         """With their lookalikes, so they last only until any file changes."""
         self._read = read
         self._indexed = indexed
-        self._lines: list[str] | None = None
         self._on_line = Counter(symbol.start_line for symbol in indexed.symbols)
         self._features: dict[Symbol, Features] = {}
 
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._read()
+
+    def span(self, start: int, end: int) -> SymbolLocation:
+        """Some lines as a symbol of the kind LINES, without the blank ones at either end."""
+        filled = [number for number, text in enumerate(self._lines[start - 1 : end], start) if text.strip()] or [start]
+        fingerprint = lines_fingerprint(self._lines[start - 1 : end])
+        return SymbolLocation(self.whole.path, Symbol(LINES, "", LINES, filled[0], filled[-1], "", "", fingerprint))
+
+    def namesakes(self, seen: SymbolSnapshot) -> list[SymbolLocation]:
+        """What has its name here. Lines have none, and are looked for by their text."""
+        if seen.kind != LINES:
+            return self.by_name.get(seen.symbol, [])
+        found = find_lines(seen.source, seen.line, self._lines)
+        return [self.span(*found)] if found else []
+
     def source(self, symbol: Symbol) -> tuple[str, bool]:
         """The text, and whether it was clipped."""
-        if self._lines is None:
-            self._lines = self._read()
         lines: list[str] = []
         size = 0
         for at in range(symbol.start_line - 1, min(symbol.end_line, len(self._lines))):
@@ -58,7 +74,7 @@ class FileSymbols:
     def as_written(self, seen: SymbolSnapshot, symbol: Symbol) -> SymbolSnapshot:
         """A snapshot of the same code, with the comments and layout that it has now."""
         source, clipped = self.source(symbol)
-        comment = comment_above(self._lines or [], symbol.start_line, self.whole.path)
+        comment = comment_above(self._lines, symbol.start_line, self.whole.path)
         return seen.model_copy(update={"source": source, "clipped": clipped, "comment": comment})
 
     def features(self, symbol: Symbol) -> Features:
@@ -96,7 +112,7 @@ class FileSymbols:
             line=symbol.start_line,
             fingerprint=symbol.fingerprint,
             source=source,
-            comment=comment_above(self._lines or [], symbol.start_line, location.path),
+            comment=comment_above(self._lines, symbol.start_line, location.path),
             clipped=clipped,
             members=members,
             neighbours=self.neighbours,
@@ -148,6 +164,10 @@ class CodeView(ABC):
 
     def related(self, seen: SymbolSnapshot) -> list[SymbolLocation]:
         """Whatever shares its file, fingerprint, name or rarer words. Files for a file, and symbols for a symbol."""
+        if seen.kind == LINES:  # nothing but their text identifies them in another file
+            files = [*self.files([seen.path]), *(file for file, _ in self.similar_chunks(seen.source))]
+            spans = [span for file in dict.fromkeys(files) for span in file.namesakes(seen)]
+            return [span for span in spans if span.symbol.fingerprint == seen.fingerprint]
         found = self.with_fingerprint(seen.fingerprint)
         for file, ordinal in self.similar_chunks(seen.source):
             found += file.in_chunk(ordinal) if seen.name else [file.whole]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from moorings_core.anchors.code import CodeView, FileSymbols
 from moorings_core.anchors.likeness import CodeMark, features_of, overlap
-from moorings_core.anchors.model import Anchor, SymbolLocation, SymbolSnapshot
+from moorings_core.anchors.model import LINES, Anchor, SymbolLocation, SymbolSnapshot
 
 _FAMILIES = dict.fromkeys(("function", "method", "macro"), "callable") | dict.fromkeys(
     ("constant", "variable"), "value"
@@ -111,7 +111,7 @@ def may_hold(view: CodeView, files: Iterable[FileSymbols], known: Sequence[Symbo
     """A quick look at whether lost code could have turned up in these files."""
     for file in files:
         for seen in known:
-            locations = file.locations if seen.name else [file.whole]
+            locations = file.locations if seen.name and seen.kind != LINES else file.namesakes(seen)
             if file.whole.path == seen.path or any(each.overlap >= _RELATED for each in _rate(view, seen, locations)):
                 return True
     return False
@@ -119,7 +119,7 @@ def may_hold(view: CodeView, files: Iterable[FileSymbols], known: Sequence[Symbo
 
 def _at(view: CodeView, seen: SymbolSnapshot) -> list[SymbolLocation]:
     file = view.file(seen.path)
-    return file.by_name.get(seen.symbol, []) if file else []
+    return file.namesakes(seen) if file else []
 
 
 def _follow(view: CodeView, seen: SymbolSnapshot, *, trust_name: bool) -> Whereabouts:

@@ -13,6 +13,8 @@ Doubt = Literal["lost", "reworded"]
 """A checkout found the code gone or changed in another place, or its documentation changed on the memory's subject."""
 FILE = "file"
 """The kind of an anchor on a whole file."""
+LINES = "(lines)"
+"""The kind, and the name, of an anchor on some lines that lie in no symbol."""
 
 _EARLIER_VERSIONS = 4
 """Confirmed versions that are kept with their source, for the branches that still have them."""
@@ -25,6 +27,7 @@ class AnchorRequest(NamedTuple):
     path: str | None = None
     symbol: str | None = None
     line: int | None = None
+    end_line: int | None = None
 
 
 class SymbolSnapshot(BaseModel):
@@ -75,6 +78,8 @@ class Anchor(SymbolSnapshot):
     repo: str = ""
     auto: bool = False
     """The memory's text named it."""
+    end_line: int = 0
+    """The end of the range that was asked for, until it is seen."""
     fingerprints: tuple[str, ...] = ()
     """The others that were confirmed."""
     earlier: tuple[SymbolSnapshot, ...] = ()
