@@ -1,12 +1,9 @@
-"""The templates and their filters. No filter makes markup: each returns text in pieces, which the templates escape."""
+"""The templates and their filters. All but `markdown` return text in pieces, which the templates escape."""
 
 import json
-import re
 import textwrap
 import zlib
-from collections.abc import Iterator
 from datetime import datetime
-from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -16,8 +13,11 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
+from moorings.dashboard.comparing import changes, differing
+from moorings.dashboard.markdown import WEB_ADDRESS, markdown, prose
 from moorings.dashboard.wording import for_people
 from moorings_core import __version__, clock
+from moorings_core.anchors.model import LINES
 from moorings_core.serving.sessions import STATIC
 from moorings_core.serving.tools import Reply
 
@@ -25,8 +25,6 @@ STATIC_FOLDER = Path(__file__).with_name("static")
 Piece = tuple[str, str]
 """A kind, which may be empty, and some text."""
 
-_WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,;:!?')\]]", re.IGNORECASE)
-_IN_PROSE = re.compile(rf"(?<!`)`(?P<code>[^`\n]+)`(?!`)|(?P<link>{_WEB_ADDRESS.pattern})", re.IGNORECASE)
 _TOKEN_KINDS = {
     Token.Comment: "comment",
     Token.String.Doc: "comment",
@@ -44,8 +42,6 @@ _TOKEN_KINDS = {
 }
 _DIFF_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 _AGES = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
-_COMPARED_WORDS = 600
-"""Comparing is quadratic, so longer texts are shown unmarked."""
 
 
 def code_lines(source: str, path: str) -> list[list[Piece]]:
@@ -61,28 +57,6 @@ def code_lines(source: str, path: str) -> list[list[Piece]]:
 def diff_lines(diff: str) -> list[Piece]:
     lines = diff.removeprefix("--- confirmed\n+++ now\n").split("\n")
     return [(_DIFF_KINDS.get(line[:1], ""), line) for line in lines]
-
-
-def prose(text: str) -> Iterator[Piece]:
-    """Text with its `code` and its web addresses told apart."""
-    at = 0
-    for match in _IN_PROSE.finditer(text):
-        kind = str(match.lastgroup)
-        yield from (("", text[at : match.start()]), (kind, match[kind]))
-        at = match.end()
-    yield "", text[at:]
-
-
-def differing(text: str, other: str) -> Iterator[Piece]:
-    """The text, with the words that the other lacks marked."""
-    words, others = (re.findall(r"\S+\s*", each) for each in (text, other))
-    if max(len(words), len(others)) > _COMPARED_WORDS:
-        yield "", text
-        return
-    matcher = SequenceMatcher(None, [word.strip() for word in words], [word.strip() for word in others])
-    for change, start, end, _, _ in matcher.get_opcodes():
-        run = "".join(words[start:end])
-        yield from (("" if change == "equal" else "mark", run.rstrip()), ("", run[len(run.rstrip()) :]))
 
 
 def age(moment: str) -> str:
@@ -105,7 +79,11 @@ def shown(value: object) -> str:
 
 
 def place(anchor: Reply) -> str:
-    """As the tools take it: PATH or PATH:SYMBOL."""
+    """As the tools take it: PATH, PATH:SYMBOL, or with the lines that tell it from its namesakes."""
+    if anchor.get("symbol") == LINES and "start_line" in anchor:
+        return f"{anchor['path']}:{anchor['start_line']}-{anchor['end_line']}"
+    if "start_line" in anchor:
+        return f"{anchor['path']}:{anchor['symbol']}@{anchor['start_line']}"
     return f"{anchor.get('path', '')}:{anchor['symbol']}" if "symbol" in anchor else str(anchor.get("path", ""))
 
 
@@ -127,8 +105,9 @@ templates = Environment(
     loader=PackageLoader("moorings.dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 templates.filters |= {
-    each.__name__: each for each in (code_lines, diff_lines, prose, differing, age, counted, for_people, shown, place)
+    each.__name__: each
+    for each in (code_lines, diff_lines, prose, markdown, differing, changes, age, counted, for_people, shown, place)
 }
 templates.filters["words"] = lambda name: str(name).replace("_", " ")
-templates.tests["web_address"] = lambda text: isinstance(text, str) and bool(_WEB_ADDRESS.match(text))
-templates.globals |= {"static": _static, "version": __version__}
+templates.tests["web_address"] = lambda text: isinstance(text, str) and bool(WEB_ADDRESS.match(text))
+templates.globals |= {"static": _static, "version": __version__, "LINES": LINES}

@@ -2,30 +2,61 @@
 
 from contextlib import suppress
 
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from moorings.dashboard.page_request import BUDGET_TOKENS, PageRequest
 from moorings_core.errors import MooringsError
 from moorings_core.serving.tools import Reply
 
 _SHOWN = 20
+_SECTIONS = {
+    "anchors": ["anchors"],
+    "candidates": ["candidates"],
+    "pairs": ["contradictions", "duplicates"],
+    "proposals": ["proposals", "accepted"],
+    "quality": ["quality"],
+}
+"""Of `memory_review`, by tab."""
+_QUICK = ("anchors", "candidates", "proposals")
+"""The other tabs search or read many memories. Until one is opened, the page asks for its count afterwards."""
 
 
 def review(visit: PageRequest) -> Response:
-    """Pairs cost a search for each memory that is compared, so they are looked for only on their own tab."""
-    tab = visit.query.get("tab")
-    pairs = ["contradictions", "duplicates"] if tab == "pairs" else []
-    reply = visit.scoped(
-        "memory_review",
-        section=["anchors", "candidates", *pairs],
-        limit=_SHOWN + 1,
-        cursor=visit.query.get("cursor"),
-        budget_tokens=BUDGET_TOKENS,
-    )
-    if tab not in ("anchors", "candidates", "pairs"):
-        tab = "candidates" if "candidates" in reply and "anchors" not in reply else "anchors"
-    twins = _twins(visit, reply.get("candidates", [])) if tab == "candidates" else {}
-    return visit.page("review.html", reply=reply, tab=tab, shown=_SHOWN, twins=twins)
+    tab = visit.query.get("tab", "")
+    if "count" in visit.query and tab in _SECTIONS:
+        return PlainTextResponse(_count(_listed(visit, _SECTIONS[tab]), tab))
+    reply = _listed(visit, [*_QUICK, *_SECTIONS.get(tab, [])])
+    if tab not in _SECTIONS:
+        tab = next((name for name in _QUICK if name in reply), "anchors")
+    counts = {name: _count(reply, name) for name in (*_QUICK, tab)}
+    items = {name: [_whole(visit, each) for each in reply.get(name, [])[:_SHOWN]] for name in _SECTIONS[tab]}
+    twins = _twins(visit, items.get("candidates", []))
+    totals = {name: len(reply.get(name, [])) for name in items} | reply.get("totals", {})
+    more = any(totals[name] > len(shown) for name, shown in items.items())
+    return visit.page("review.html", reply=reply, tab=tab, counts=counts, items=items, twins=twins, more=more)
+
+
+def _listed(visit: PageRequest, sections: list[str]) -> Reply:
+    cursor = visit.query.get("cursor")
+    return visit.scoped("memory_review", section=sections, limit=_SHOWN + 1, cursor=cursor, budget_tokens=BUDGET_TOKENS)
+
+
+def _count(reply: Reply, tab: str) -> str:
+    """How many wait on a tab. The search for weak memories stops once it has a page of them."""
+    if tab == "quality":
+        found = len(reply.get("quality", []))
+        return f"{_SHOWN}+" if found > _SHOWN else str(found)
+    return str(sum(reply.get("totals", {}).get(name, 0) for name in _SECTIONS[tab] if name != "accepted"))
+
+
+def _whole(visit: PageRequest, item: Reply) -> Reply:
+    """A memory, a pair or a proposal, with the whole of any text that the list clipped."""
+    if "memories" in item:
+        return item | {"memories": [_whole(visit, each) for each in item["memories"]]}
+    if item.get("clipped"):
+        with suppress(MooringsError):  # deleted since
+            return item | {"information": visit.scoped("memory_get", id=item["id"])["information"]}
+    return item
 
 
 def _twins(visit: PageRequest, candidates: list[Reply]) -> dict[str, Reply]:

@@ -35,11 +35,11 @@ def test_filters_and_paging(client, project):
     ("path", "status", "cause"),
     [
         ("/memories?since=soon", 400, "ISO 8601"),
-        ("/memories?cursor=x", 400, "cursor"),
-        ("/memories?state=odd", 400, "state"),
+        ("/memories?cursor=x", 400, "no longer valid"),
+        ("/memories?state=odd", 400, "State"),
         ("/memories?repo=absent", 400, "No repo is known"),
         ("/memories/nobody", 400, "No memory has the id"),
-        ("/review?tab=pairs&cursor=x", 400, "cursor"),
+        ("/review?tab=pairs&cursor=x", 400, "no longer valid"),
         ("/?q=" + "x" * (limits.QUERY_CHARACTERS + 1), 400, "32000"),
         ("/absent", 404, "no such page"),
     ],
@@ -66,8 +66,8 @@ def test_an_edit_changes_only_what_was_edited(client, project):
     memory_id = project.remember("The cap is 60", "retry.py:backoff", topic="network", **kept)
     before = project.memory(memory_id)["metadata"]
     write(project.root, {"retry.py": RETRY.replace("60", "90")})
-    form = {"information": "The cap\r\nis 90", "topic": "", "tags": "a, b", "expires_at": "2999-01-02", "revision": 1}
-    form |= dict.fromkeys(("anchors", "anchors_before"), "retry.py:backoff")
+    form = {"information": "The cap\r\nis 90", "topic": "", "tags": "a, b", "expires_at": "2999-01-02"}
+    form |= {"was_information": "The cap is 60", "was_topic": "network", "was_tags": "a, b"}
     assert "Saved" in client.post(project.url(f"/memories/{memory_id}/edit"), data=form).text
     memory = project.memory(memory_id)
     assert (memory["information"], memory["anchors"][0]["status"]) == ("The cap\nis 90", "changed")
