@@ -94,7 +94,9 @@ def served_apart(folder):
         settings = stack.enter_context(
             fresh_settings(folder / "home", moorings_token=TOKEN, memory_mcp_timeout=60, **peers)
         )
-        with patch.object(assembly, "Engine", return_value=Engine(settings)):  # an embedded store opens only once
+        engine = Engine(settings)  # an embedded store opens only once, so one stands in for a server that both use
+        engine.collection.shared = True
+        with patch.object(assembly, "Engine", return_value=engine):
             hosts = {name: stack.enter_context(closing(Host(settings, name))) for name in listeners}
         for name, host in hosts.items():
             host.start()
