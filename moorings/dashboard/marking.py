@@ -12,6 +12,8 @@ from moorings_core import lexical
 
 EXACT_MODES = ("literal", "regex")
 _WORD = re.compile(r"\w+")
+_COLOURED_CHARACTERS = 150_000
+"""More than a page of written code has. A lexer would take seconds over a page of generated text."""
 _SECONDS = 1.0
 """A regular expression that takes longer leaves the remaining lines unmarked."""
 
@@ -35,7 +37,8 @@ class Marker:
 
     def code(self, source: str, path: str) -> Iterator[list[MarkedPiece]]:
         """Each line's pieces."""
-        for line, pieces in zip(source.split("\n"), code_lines(f"{source}\n", path), strict=False):
+        coloured = code_lines(f"{source}\n", path if len(source) <= _COLOURED_CHARACTERS else "")
+        for line, pieces in zip(source.split("\n"), coloured, strict=False):
             at = len(line) - sum(len(text) for _, text in pieces)  # the common indentation is not shown
             marked, parts = self._positions(line), []
             for kind, text in pieces:

@@ -141,6 +141,12 @@ def test_marks_fall_on_what_matched(query, mode, marked):
     assert "".join(piece.text for piece in line if piece.marked) == marked
 
 
+def test_a_page_of_generated_code_is_not_coloured():
+    lines = list(Marker().code("\n".join(["x = 1;" * 100] * 300), "a.js"))
+    assert len(lines) == 300
+    assert not any(piece.kind for line in lines for piece in line)
+
+
 @pytest.mark.parametrize(
     ("text", "path", "mode"), [("self._timeout = seconds", "client.py", ""), ("row 1234", "long.txt", "literal")]
 )
