@@ -33,7 +33,7 @@ function keepPlace() {
   });
 }
 
-// Each of these costs the server up to seconds, so they are asked for in turn, and remembered for a minute.
+// Each of these costs the server up to seconds, so they are asked for in turn, and once a minute at most.
 async function countTabs() {
   const remember = (badge) =>
     sessionStorage.setItem(badge.dataset.count, JSON.stringify({ text: badge.textContent, at: Date.now() }));
@@ -41,12 +41,18 @@ async function countTabs() {
   for (const badge of all("[data-count][hidden]")) {
     const known = JSON.parse(sessionStorage.getItem(badge.dataset.count));
     const fresh = known && Date.now() - known.at < COUNT_LASTS_MS;
+    if (!fresh) remember(badge); // as yet empty, in case the page is left before the answer
     const text = fresh ? known.text : await fetch(badge.dataset.count).then((response) => response.text(), () => "");
     if (!/^\d+\+?$/.test(text)) continue;
     Object.assign(badge, { textContent: text, hidden: false });
     if (!fresh) remember(badge);
   }
 }
+
+// The second click of a double click would repeat an action, or land on whatever has taken its button's place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
 
 all("#selection").forEach(followSelection);
 keepPlace();

@@ -1,5 +1,6 @@
 import errno
 import os
+from unittest.mock import ANY
 
 from memory_server.anchoring.last_seen import SEEN
 from memory_server.memories import Memories
@@ -17,6 +18,7 @@ def test_lines_added_then_an_edit_then_a_revert(workspace):
     memory = project.remember("a.py:parse")
     write(project.root, {"a.py": "import os\n\n# Why.\n" + PARSE.replace("a list of", "some").replace(", 10", ",10")})
     assert project.anchor(memory) == {
+        "id": ANY,
         "path": "a.py",
         "symbol": "parse",
         "start_line": 4,

@@ -164,6 +164,10 @@ def test_an_outcome_counts_once_and_can_be_undone(page, project):
     assert project.memory(memory_id)["outcomes"] == 1
     press(page, "Undo", "taken back")
     assert (project.memory(memory_id)["outcomes"], project.memory(memory_id)["confidence"]) == (0, 0.5)
+    page.wait_for_load_state()
+    page.get_by_role("button", name="It helped").dblclick()
+    expect(page.get_by_role("status")).to_contain_text("helpful")
+    assert project.memory(memory_id)["outcomes"] == 1
 
 
 def test_anchors_on_lines_namesakes_and_typos(page, site):
@@ -200,6 +204,7 @@ def test_proposals_and_weak_memories(page, project, site):
     repository.records.put(PROPOSAL, proposal.id, asdict(proposal) | {"tags": ["invoices"]})
 
     page.goto(project.url("/review", tab="proposals"))
+    expect(page.locator(".tabs .badge:visible")).to_have_count(5)
     press(page, "Accept", "applied")
     assert project.memory(ids[0])["metadata"]["tags"] == ["invoices"]
     press(page, "Undo", "waits again")
