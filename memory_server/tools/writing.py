@@ -24,7 +24,6 @@ from memory_server.tools.arguments import (
 from memory_server.writing.personal_numbers import personal_numbers
 from memory_server.writing.writer import DUPLICATE, DedupMode, Draft, Edit
 from moorings_core import limits
-from moorings_core.errors import MooringsError
 from moorings_core.serving.arguments import Arguments, validate
 from moorings_core.serving.tools import Reply
 
@@ -151,8 +150,6 @@ def memory_update(arguments: _UpdateArguments, memories: Memories) -> Reply:
         drop_anchors=arguments.drop_anchors,
         seen=arguments.seen,
     )
-    if edit == Edit(if_revision=arguments.if_revision):
-        raise MooringsError("memory_update: say what to change, such as 'information' or 'metadata'.")
     scope = memories.scope(arguments.repo)
     target = write_scope(memories, arguments.metadata, None)
     memory = memories.update(scope, arguments.id, replace(edit, target=target))
