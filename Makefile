@@ -18,8 +18,8 @@ demo: $(READY)  ## Index this repository, store a memory and search in each way,
 	run search --match regex 'def (un)?pack\w*\('; \
 	run search "which shader draws the terrain's shadows" --language python
 
-test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+test: $(READY)  # three workers even on two cores, as many tests wait for a process or the disk
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
