@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint docs lock
+.PHONY: demo test test-all lint docs lock
 
 demo: $(READY)  ## Index this repository, store a memory and search in each way, in a throwaway data folder
 	@export MOORINGS_HOME="$$(mktemp -d)"; unset QDRANT_URL MOORINGS_URL MOORINGS_SYNC_URL MEMORY_SSE_ENABLED; \
@@ -18,8 +19,11 @@ demo: $(READY)  ## Index this repository, store a memory and search in each way,
 	run search --match regex 'def (un)?pack\w*\('; \
 	run search "which shader draws the terrain's shadows" --language python
 
-test: $(READY)  # three workers even on two cores, as many tests wait for a process or the disk
-	$(BIN)/pytest -q -n 3 --dist loadfile
+test: $(READY)
+	$(PYTEST) -m "not slow"
+
+test-all: $(READY)  ## With the slow tests, most of which restart processes or fill a store, and with more seeds
+	TEST_SEEDS=$${TEST_SEEDS:-2} $(PYTEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -25,6 +25,7 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - run: PATH=$PATH:$HOME/.cache/moorings/test-tools/bin .venv/bin/pytest -q -n auto --dist loadfile -m slow
 
   clients:
     runs-on: ubuntu-24.04
@@ -59,7 +60,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: curl --fail --silent --show-error --retry 30 --retry-delay 1 --retry-all-errors "$TEST_QDRANT_URL/readyz"
-      - run: make test
+      - run: make test-all
 
   stack:
     runs-on: ubuntu-24.04

@@ -82,6 +82,7 @@ def test_a_port_in_use_is_named(moorings):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_two_processes_blend_over_sse_and_survive_each_other(moorings, tmp_path):
     shop, port = make_repo(tmp_path / "shop", SHOP), str(free_port())
     # An embedded store has one owner, so without a Qdrant server each process has its own.

@@ -2,6 +2,7 @@ import subprocess
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.processes import COMMAND
 from tests.support import eventually, make_repo
@@ -10,6 +11,7 @@ CAP = 500 * 1024 * 1024
 """Stated in docs/reliability.md."""
 
 
+@pytest.mark.slow
 def test_thousands_of_chunks_and_one_huge_block_stay_under_the_cap(moorings, tmp_path):
     body = "    total += weigh(parcel, 'a line that only makes this function long enough for a chunk')\n" * 3
     files = {f"m{file}.py": "".join(f"def f{file}x{n}():\n{body}\n" for n in range(100)) for file in range(50)}

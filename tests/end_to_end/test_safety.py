@@ -20,6 +20,7 @@ def texts(moorings, folder, **env):
 
 
 @embedded
+@pytest.mark.slow
 def test_a_frozen_owner_is_stopped_and_a_damaged_store_repaired(moorings, shop):
     moorings.run("remember", "Survives", cwd=shop)
     moorings.run("search", "Backoff", cwd=shop)
@@ -36,6 +37,7 @@ def test_a_frozen_owner_is_stopped_and_a_damaged_store_repaired(moorings, shop):
 
 
 @embedded
+@pytest.mark.slow
 def test_a_folder_without_git_finds_its_memories_in_a_new_and_damaged_data_folder(moorings, tmp_path):
     for name in ("notes", "moved"):
         write(tmp_path / name, {"a.txt": "a"})
@@ -53,6 +55,7 @@ def test_a_folder_without_git_finds_its_memories_in_a_new_and_damaged_data_folde
         assert texts(second, tmp_path / "new place") == ["Of moved"]
 
 
+@pytest.mark.slow
 def test_projects_below_a_home_in_git_are_apart_and_an_editors_folder_is_none(moorings, tmp_path):
     home = make_repo(tmp_path / "me", {".gitignore": "*\n"})
     write(home, {"a/one.py": "def first(): ...\n", "b/two.py": "x = 2\n", ".codex/history.jsonl": "{}\n"})
@@ -87,6 +90,7 @@ def test_the_bridge_repeats_only_a_handshake_that_succeeded_and_mends_half_an_em
     assert texts(moorings, shop) == ["Cut \ufffd"]
 
 
+@pytest.mark.slow
 def test_a_client_without_the_token_breaks_no_other(moorings, shop, tmp_path):
     with moorings.serve(shop, MOORINGS_TOKEN="sesame") as server, installation(tmp_path / "laptop") as laptop:
         laptop.env.pop("QDRANT_URL", None)

@@ -57,6 +57,7 @@ async def test_an_editor_searches_and_keeps_its_memories_through_a_kill(moorings
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_editors_that_start_at_once_share_one_owner(moorings, shop):
     first_closed = asyncio.Event()
 
@@ -80,6 +81,7 @@ async def test_editors_that_start_at_once_share_one_owner(moorings, shop):
     assert moorings.json("repo", "list")["results"][0]["memories"] == 60
 
 
+@pytest.mark.slow
 def test_the_owner_ends_when_its_clients_have_gone(moorings, shop):
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}) + "\n"
     env = moorings.env | {"MOORINGS_IDLE_SECONDS": "2"}
@@ -98,6 +100,7 @@ def test_the_owner_ends_when_its_clients_have_gone(moorings, shop):
     assert moorings.owner_pid() is None
 
 
+@pytest.mark.slow
 def test_a_newer_client_replaces_a_background_owner_and_never_the_reverse(moorings, shop):
     for version, replaced in (("0.0.1", True), ("999.0", False)):
         moorings.run("status")
@@ -147,6 +150,7 @@ def test_noisy_dependencies_and_greedy_children_leave_the_streams_alone(bridge, 
     assert (tmp_path / "swallowed").read_bytes() == b""
 
 
+@pytest.mark.slow
 def test_a_request_past_the_limit_is_refused_and_the_next_is_answered(bridge, moorings, monkeypatch):
     process, huge = bridge(), "a" * limits.REQUEST_BYTES
     for message in ({"id": 1, **searching(huge)}, {**searching(huge), "id": "last"}):

@@ -185,6 +185,7 @@ def test_what_goes_wrong_is_named(stack):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGTERM")
+@pytest.mark.slow
 def test_metrics_count_what_happened_and_sigterm_ends_each_cleanly(own_stack):
     stack = own_stack
     ask, before = through(stack, stack.indexer), metrics(stack.indexer)

@@ -22,6 +22,7 @@ def hub():
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_search_does_not_wait_for_a_download_which_repairs_itself(moorings, hub, tmp_path):
     cache, shop = tmp_path / "models", make_repo(tmp_path / "shop", SHOP)
     moorings.env |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hf"), "MOORINGS_MODEL_CACHE": str(cache)}
@@ -43,6 +44,7 @@ async def test_search_does_not_wait_for_a_download_which_repairs_itself(moorings
     assert tokenizer.read_bytes() == hub.files["tokenizer.json"]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_halfway_embeds_nothing_that_it_had_stored(embeddings, tmp_path):
     names = [f"step_{number}" for number in range(200)]
     root = make_repo(tmp_path / "steps", {f"{name}.py": f"def {name}():\n    pass\n" for name in names})

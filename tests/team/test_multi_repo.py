@@ -81,6 +81,7 @@ def test_a_memory_that_is_given_to_another_repo_is_found_there_once(host):
     assert host.engine.collection.memories.count(schema.IS_MEMORY) == 1
 
 
+@pytest.mark.slow
 def test_turning_the_mode_on_and_off_hides_nothing(settings, tmp_path):
     shop, ids = make_repo(tmp_path / "shop", SHOP), set()
     for number, apart in enumerate([False, True, False]):

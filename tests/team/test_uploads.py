@@ -125,6 +125,7 @@ def test_a_checkout_is_followed_for_its_laptop_alone(settings, shop, tmp_path):
         assert mine.holding("part0") == {"shop/part0.py"}
 
 
+@pytest.mark.slow
 def test_it_is_right_after_a_restart_of_either_side(settings, shop, tmp_path):
     root, port = clone(shop, tmp_path / "shop"), free_port()
     url = f"http://127.0.0.1:{port}"

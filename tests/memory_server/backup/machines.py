@@ -24,7 +24,7 @@ from moorings_core.store.base import scan
 from moorings_core.store.filters import Eq, Not
 from tests.support import fresh_settings
 
-SEEDS = range(int(os.environ.get("TEST_SEEDS", 2)))
+SEEDS = range(int(os.environ.get("TEST_SEEDS", 1)))
 WORDS = ["pnpm", "cache", "Qdrant", "naïve", "部署", "🚢", 'a "quote"', "back\\slash", "two\nlines", "nul\0", "\u2028"]
 REPOS = ["*", "https://example.com/team/api.git", "web"]
 

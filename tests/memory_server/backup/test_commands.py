@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from moorings_core.collection import Collection
 from moorings_core.settings import Settings
 from tests.processes import installation
@@ -18,6 +20,7 @@ def script(user, name, *arguments):
     ).stdout
 
 
+@pytest.mark.slow
 def test_the_scripts_move_memories_between_stores_in_use(moorings, tmp_path, file):
     make_repo(moorings.home.parent, {".gitignore": "home"}, "https://example.com/team/api.git")
     memory_id = moorings.json("remember", "Releases are cut on Tuesdays")["id"]

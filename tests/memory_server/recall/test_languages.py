@@ -32,6 +32,7 @@ def test_only_what_the_model_cannot_read_is_left_out():
     assert readable_part(MULTILINGUAL_MODEL, "如何做苹果派") == "如何做苹果派"
 
 
+@pytest.mark.slow
 def test_doctor_names_a_multilingual_model_that_fastembed_has(moorings, tmp_path):
     repo = make_repo(tmp_path / "repo", {"a.py": "def a(): pass\n"})
     moorings.run("remember", "Релизы выходят по вторникам", cwd=repo)

@@ -1,9 +1,12 @@
 from dataclasses import replace
 
+import pytest
+
 from moorings_core import schema
 from moorings_core.text import tokens
 
 
+@pytest.mark.slow
 def test_a_list_of_ten_thousand_memories_fits_its_budget_and_says_how_to_go_on(offline):
     first = offline.memories.get(offline.add("Fact number 0"))
     others = [replace(first, id=schema.point_id(str(n)), information=f"Fact number {n}") for n in range(1, 10_000)]

@@ -8,7 +8,7 @@ from tests.memory_server.sync.places import BucketPlace, FolderPlace, RemotePlac
 from tests.memory_server.sync.postgres import find_programs, running_postgres
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def postgres_server():
     pytest.importorskip("psycopg", reason="the sync extra is not installed")
     programs = find_programs() or pytest.skip(
@@ -26,7 +26,7 @@ def postgres(postgres_server):
     return postgres_server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def s3_server(tmp_path_factory):
     pytest.importorskip("boto3", reason="the s3 extra is not installed")
     program = shutil.which("weed") or pytest.skip("SeaweedFS is not installed: no weed on PATH")

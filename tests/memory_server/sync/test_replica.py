@@ -63,7 +63,10 @@ def random_walk(seed, peer, place, monkeypatch, **choices):
 
 @pytest.mark.parametrize(
     ("place", "seed"),
-    [*product(["postgres", "encrypted folder"], SEEDS), *product(["bucket"], SEEDS[::2])],
+    [
+        *product(["postgres", "encrypted folder"], SEEDS),
+        *(pytest.param("bucket", seed, marks=pytest.mark.slow) for seed in SEEDS),
+    ],
     indirect=["place"],
 )
 def test_three_machines_with_random_edits_outages_and_clocks_end_equal(seed, peer, place, monkeypatch):

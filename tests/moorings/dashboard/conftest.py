@@ -11,7 +11,7 @@ MARKUP = '"><img src=x onerror=alert(1)></textarea><script>alert(1)</script>{{7*
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(tmp_path_factory):
     with served(tmp_path_factory.mktemp("dashboard")) as site:
         yield site
